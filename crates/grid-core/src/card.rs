@@ -1,0 +1,111 @@
+//! What Grid knows about one card, apart from its text.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Actor, Candidate, CardType, Landed, Millis, Refusal, Rung, Session, Slug, Snapshot, Stage, Step};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Card {
+    pub slug: Slug,
+    pub title: String,
+    pub kind: CardType,
+    pub rung: Rung,
+    pub stage: Stage,
+    pub filed_at: Millis,
+    /// Counts Grid's own writes of the file, so that a save from an older copy can be merged.
+    pub rev: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Slug>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocked_by: Vec<Slug>,
+    /// One for each of the project's repositories, from the card's start until it closes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checkouts: Vec<Checkout>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<Session>,
+    #[serde(default)]
+    pub sessions_opened: u32,
+    /// The content put before the owner, which is all that an approval can cover.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub handed_in: Vec<Snapshot>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flight: Option<Flight>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub landed: Vec<Landed>,
+    /// Why the card is not going on by itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Refusal>,
+}
+
+impl Card {
+    pub fn blank(slug: Slug) -> Self {
+        Self {
+            slug,
+            title: String::new(),
+            kind: CardType::default(),
+            rung: Rung::default(),
+            stage: Stage::Inbox,
+            filed_at: 0,
+            rev: 0,
+            parent: None,
+            blocked_by: Vec::new(),
+            checkouts: Vec::new(),
+            session: None,
+            sessions_opened: 0,
+            handed_in: Vec::new(),
+            approval: None,
+            flight: None,
+            landed: Vec::new(),
+            hold: None,
+        }
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.stage != Stage::Inbox || !self.checkouts.is_empty()
+    }
+
+    /// The folder that the card's agent works in, once it is ready.
+    pub fn worktree(&self) -> Option<&PathBuf> {
+        self.checkouts.first().filter(|checkout| checkout.ready).map(|checkout| &checkout.path)
+    }
+}
+
+/// A card's branch and worktree in one repository.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Checkout {
+    pub repo: PathBuf,
+    pub base: String,
+    pub branch: String,
+    pub path: PathBuf,
+    /// Made, filled and set up.
+    pub ready: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Approval {
+    pub by: Actor,
+    pub at: Millis,
+    pub snapshots: Vec<Snapshot>,
+}
+
+/// Work on the repository that must end before the card can move again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Flight {
+    Landing(Landing),
+    Closing,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Landing {
+    pub step: Step,
+    pub candidates: Vec<Candidate>,
+    /// How often the base has moved under this landing.
+    pub restarts: u32,
+    pub then_close: bool,
+}

@@ -1,0 +1,151 @@
+//! Everything that can be asked of a card, and who may be asking.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Candidate, CardType, CheckRun, Checkout, Landed, ObjectId, Refusal, Role, Rung, SessionId, Slug, Snapshot, Stage,
+    TurnEnd, Work,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Actor {
+    Owner,
+    /// The owner's own agent, using the owner's token from its shell.
+    Assistant,
+    /// An agent that Grid started, with a token for one role on one card.
+    Session {
+        id: SessionId,
+        role: Role,
+        card: Slug,
+    },
+    /// Whoever saved the card's file.
+    File,
+    Grid,
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Actor::Owner => "owner",
+            Actor::Assistant => "assistant",
+            Actor::Session { role, .. } => role.as_str(),
+            Actor::File => "file edit",
+            Actor::Grid => "grid",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "command", content = "with", rename_all = "snake_case")]
+pub enum Command {
+    File(NewCard),
+    /// Takes a card from its file as it stands, starting nothing.
+    Restore {
+        text: String,
+        checkouts: Vec<Checkout>,
+    },
+    /// Someone changed `base`, a version of the card's file, into `text`.
+    Edit {
+        base: String,
+        text: String,
+    },
+    Move {
+        to: Stage,
+        overrides: Vec<Override>,
+    },
+    /// Goes to the next stage, if the card is still in `from`.
+    Advance {
+        from: Stage,
+    },
+    /// Starts a waiting card if its last blocker has closed.
+    Unblock,
+    ApprovePlan,
+    Finish {
+        note: String,
+    },
+    Approve,
+    RequestChanges {
+        note: String,
+    },
+    Reject {
+        close: bool,
+    },
+    Land,
+    Report(Outcome),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct NewCard {
+    pub title: String,
+    pub body: String,
+    pub kind: CardType,
+    pub rung: Rung,
+    pub stage: Option<Stage>,
+    pub parent: Option<Slug>,
+    pub blocked_by: Vec<Slug>,
+}
+
+impl NewCard {
+    pub fn titled(title: &str) -> Self {
+        Self { title: title.into(), ..Self::default() }
+    }
+}
+
+/// The owner's decision to pass a gate that blocks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Override {
+    pub gate: String,
+    pub reason: String,
+}
+
+/// How an [`Effect`](crate::Effect) went. One that arrives late or twice changes nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Outcome {
+    WorktreesReady,
+    WorktreesFailed {
+        refusal: Refusal,
+    },
+    /// The agent has been given its first `read` messages, at the start of a turn or during it.
+    TurnRunning {
+        session: SessionId,
+        read: usize,
+    },
+    ConversationNamed {
+        session: SessionId,
+        conversation: String,
+    },
+    TurnEnded {
+        session: SessionId,
+        end: TurnEnd,
+    },
+    /// The work after committing, and a candidate for each part of it that merges.
+    Merged {
+        work: Vec<Work>,
+        candidates: Vec<Candidate>,
+    },
+    ChecksPassed {
+        commits: Vec<ObjectId>,
+        runs: Vec<CheckRun>,
+    },
+    Landed(Landed),
+    /// Someone else moved the base before `commit` could land.
+    BaseMoved {
+        commit: ObjectId,
+    },
+    /// A step of a landing, or the clean-up at Close, failed.
+    StepFailed {
+        refusal: Refusal,
+    },
+    CleanedUp {
+        saved: Vec<Snapshot>,
+    },
+    /// The clean-up found unlanded work, and removed nothing.
+    WorkAppeared {
+        work: Vec<Work>,
+    },
+}

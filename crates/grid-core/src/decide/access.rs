@@ -1,0 +1,84 @@
+//! Who may ask for what.
+
+use super::Draft;
+use crate::{Actor, Command, Refusal, Role, Settings, Stage, Switch};
+
+impl Actor {
+    /// Whether this actor may make the decisions that are the owner's: approving, rejecting and overriding.
+    pub fn may_decide(&self, settings: &Settings) -> bool {
+        match self {
+            Actor::Owner => true,
+            Actor::Assistant => settings.assistant_approves == Switch::On,
+            Actor::Session { .. } | Actor::File | Actor::Grid => false,
+        }
+    }
+
+    /// Refuses an agent that Grid started, which has no say over projects, settings or the daemon.
+    pub fn must_manage(&self, what: &str) -> Result<(), Refusal> {
+        match self {
+            Actor::Owner | Actor::Assistant => Ok(()),
+            _ => Err(self.not_yours(what)),
+        }
+    }
+
+    pub fn not_yours(&self, what: &str) -> Refusal {
+        match self {
+            Actor::Assistant => Refusal::contract(
+                format!("only the owner can {what}, and this command came from an agent's shell"),
+                "ask the owner to run it in their own terminal; there, `grid settings set assistant.approve on` lets \
+                 their agent approve",
+            ),
+            _ => Refusal::contract(format!("a {self} cannot {what}"), "leave that to the owner"),
+        }
+    }
+}
+
+pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
+    let actor = &draft.facts.actor;
+    let owners_decision = match command {
+        Command::ApprovePlan => Some("approve a plan"),
+        Command::Approve => Some("approve work"),
+        Command::Reject { .. } => Some("reject work"),
+        Command::Move { overrides, .. } if !overrides.is_empty() => Some("override a gate"),
+        _ => None,
+    };
+    if let Some(what) = owners_decision {
+        return if actor.may_decide(&draft.state.settings) { Ok(()) } else { Err(actor.not_yours(what)) };
+    }
+    match (actor, command) {
+        (Actor::Grid, _) => Ok(()),
+        (_, Command::Report(_) | Command::Restore { .. } | Command::Advance { .. } | Command::Unblock) => {
+            Err(actor.not_yours("speak for Grid"))
+        }
+        (Actor::Owner | Actor::Assistant, _) => Ok(()),
+        (Actor::File, Command::Edit { .. } | Command::Move { .. } | Command::File(_)) => Ok(()),
+        (Actor::File, _) => Err(actor.not_yours("do that")),
+        (Actor::Session { .. }, Command::File(new)) => match new.stage {
+            None | Some(Stage::Inbox) => Ok(()),
+            Some(_) => Err(Refusal::contract(format!("a {actor} can file cards only into inbox"), "drop --stage")),
+        },
+        (Actor::Session { card, .. }, _) if *card != draft.card().slug => Err(Refusal::contract(
+            format!("this session works on {card}, and cannot change {}", draft.card().slug),
+            "leave other cards to the owner",
+        )),
+        // A session's last edits are merged after it has closed.
+        (Actor::Session { .. }, Command::Edit { .. }) => Ok(()),
+        (Actor::Session { id, .. }, _) if draft.current_session(id).is_none() => {
+            Err(Refusal::contract(format!("session {id} is over: the card has moved on"), "end your turn"))
+        }
+        (Actor::Session { role, .. }, command) => check_role(draft, *role, command),
+    }
+}
+
+fn check_role(draft: &Draft, role: Role, command: &Command) -> Result<(), Refusal> {
+    let (actor, stage) = (&draft.facts.actor, draft.card().stage);
+    match command {
+        Command::Finish { .. } if role == Role::Builder => Ok(()),
+        Command::Move { to, .. } => {
+            let hands_on = role != Role::Planner && stage == role.stage() && *to == draft.state.route().next(stage);
+            if hands_on { Ok(()) } else { Err(actor.not_yours(&format!("move a card from {stage} to {to}"))) }
+        }
+        Command::Land => Err(actor.not_yours("land work")),
+        _ => Err(actor.not_yours("do that")),
+    }
+}

@@ -1,0 +1,49 @@
+//! Edits to a card's text, by hand or by an agent in its own copy.
+
+use super::{Draft, Ruled};
+use crate::{
+    Command, Effect, Event, Refusal,
+    text::{CardFile, Fields, merge},
+};
+
+impl Draft<'_> {
+    pub(super) fn edit(&mut self, base: &str, text: &str) -> Ruled {
+        let parse = |text| {
+            CardFile::parse(text).map_err(|flaw| {
+                Refusal::contract(format!("the card's file does not parse: {flaw}"), "correct that line and save again")
+            })
+        };
+        let ((base, was), (theirs, asked)) = (parse(base)?, parse(text)?);
+        let current = Fields::of(self.card());
+        self.write_file(merge(&base, &self.state.file, &theirs, &current).to_string())?;
+
+        // Only what the editor changed counts: the rest of their copy may be older than the card.
+        let mut fields = current.clone();
+        if asked.title != was.title {
+            fields.title = asked.title;
+        }
+        if (asked.kind, asked.rung) != (was.kind, was.rung) {
+            if self.card().has_started() {
+                self.put_back("a file edit cannot change the type or difficulty of a card that has started");
+            } else {
+                fields.kind = if asked.kind == was.kind { fields.kind } else { asked.kind };
+                fields.rung = if asked.rung == was.rung { fields.rung } else { asked.rung };
+            }
+        }
+        if (&asked.parent, &asked.blocked_by) != (&was.parent, &was.blocked_by) {
+            self.put_back("a file edit cannot change a card's parent or blockers");
+        }
+        if fields != current {
+            self.emit(Event::Described { fields });
+        }
+        if asked.stage != was.stage && asked.stage != current.stage {
+            let command = Command::Move { to: asked.stage, overrides: Vec::new() };
+            self.effect(Effect::Submit { card: self.slug(), actor: self.facts.actor.clone(), command });
+        }
+        Ok(())
+    }
+
+    fn put_back(&mut self, reason: &str) {
+        self.emit(Event::EditPutBack { reason: reason.into() });
+    }
+}

@@ -1,0 +1,62 @@
+//! How a card comes to be on the board.
+
+use super::{Draft, Ruled};
+use crate::{
+    Checkout, Event, NewCard, Refusal, Stage,
+    name::checked_title,
+    text::{CardFile, Fields, clean},
+};
+
+impl Draft<'_> {
+    pub(super) fn file(&mut self, new: &NewCard) -> Ruled {
+        let mut blocked_by = new.blocked_by.clone();
+        blocked_by.sort();
+        blocked_by.dedup();
+        let fields = Fields {
+            title: checked_title(&new.title)?,
+            stage: Stage::Inbox,
+            kind: new.kind,
+            rung: new.rung,
+            parent: new.parent.clone(),
+            blocked_by,
+        };
+        self.emit(Event::Filed { fields, at: self.facts.now });
+        let body = clean(&new.body);
+        if !body.trim().is_empty() {
+            self.write_body(format!("{}\n", body.trim_end()))?;
+        }
+        match new.stage {
+            None | Some(Stage::Inbox) => Ok(()),
+            Some(stage) => self.move_to(stage, &[]),
+        }
+    }
+
+    /// Approvals are not in the file, so a card past Review whose work is unlanded must be approved again.
+    pub(super) fn restore(&mut self, text: &str, checkouts: &[Checkout]) -> Ruled {
+        let (_, fields) = CardFile::parse(text).map_err(|flaw| Refusal::usage(flaw.to_string(), "correct the file"))?;
+        self.emit(Event::Restored { fields, at: self.facts.now });
+        self.emit(Event::Written { text: text.into() });
+        if checkouts.is_empty() {
+            return Ok(());
+        }
+        self.emit(Event::CheckoutsPlanned { checkouts: checkouts.to_vec() });
+        let (slug, stage) = (self.slug(), self.card().stage);
+        if stage >= Stage::Review {
+            let work = self.work()?;
+            if stage > Stage::Review && work.iter().any(|work| work.is_unlanded()) {
+                self.emit(Event::Moved { from: stage, to: Stage::Review });
+                self.hold(Refusal::decision(
+                    "the database was rebuilt from the card files, so its approval must be given again",
+                    format!("read the change, then grid review approve {slug}"),
+                ));
+            }
+            self.hand_in(work);
+        } else if stage != Stage::Inbox {
+            self.hold(Refusal::decision(
+                "the database was rebuilt from the card files, and no agent was started",
+                format!("grid card move {slug} {stage}"),
+            ));
+        }
+        Ok(())
+    }
+}

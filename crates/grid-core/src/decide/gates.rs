@@ -1,0 +1,55 @@
+//! Turns the gates' verdicts, and the owner's overrides, into a pass or a refusal.
+
+use super::{Draft, Halt, Ruled};
+use crate::{
+    Detail, Event, Need, Override, Refusal, Stage,
+    gate::{Block, Transition, Verdict},
+};
+
+impl Draft<'_> {
+    pub(super) fn pass_gates(&mut self, to: Stage, overrides: &[Override]) -> Ruled {
+        if overrides.iter().any(|asked| asked.reason.trim().is_empty()) {
+            return Err(Refusal::usage("an override needs its reason", "add --reason <text>").into());
+        }
+        let transition = self.transition(to);
+        let runs = match &self.facts.gates {
+            _ if transition.arrows.is_empty() => &[],
+            Some((read, runs)) if *read == transition => runs.as_slice(),
+            _ => return Err(Halt::Needs(Need::Gates(Box::new(transition)))),
+        };
+        if let Some(unknown) = overrides.iter().find(|asked| runs.iter().all(|run| run.gate != asked.gate)) {
+            let message = format!("no gate named {} guards this move", unknown.gate);
+            return Err(Refusal::not_found(message, "see `grid plugin ls` for the gates and their arrows").into());
+        }
+        for run in runs.iter().cloned() {
+            let Verdict::Block(objection) = &run.verdict else {
+                self.emit(Event::GatePassed { run });
+                continue;
+            };
+            if let Some(asked) = overrides.iter().find(|asked| asked.gate == run.gate) {
+                self.emit(Event::GateOverridden { run, reason: asked.reason.clone() });
+                continue;
+            }
+            let (reason, fix) = (objection.reason.clone(), objection.fix.clone());
+            let message = format!("the {} gate refused {} → {}: {reason}", run.gate, run.from, run.to);
+            let block = Block { gate: run.gate, from: run.from, to: run.to, reason, fix: fix.clone() };
+            return Err(Refusal::contract(message, fix).with(Detail::Gate(block)).into());
+        }
+        Ok(())
+    }
+
+    fn transition(&self, to: Stage) -> Transition {
+        let card = self.card();
+        let is_being_filed = matches!(self.decision.events.first(), Some(Event::Filed { .. }));
+        Transition {
+            slug: (!is_being_filed).then(|| self.slug()),
+            project: card.slug.project.clone(),
+            title: card.title.clone(),
+            kind: card.kind,
+            rung: card.rung,
+            body: self.state.file.body.clone(),
+            actor: self.facts.actor.clone(),
+            arrows: self.state.route().arrows(card.stage, to),
+        }
+    }
+}

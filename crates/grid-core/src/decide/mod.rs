@@ -1,0 +1,179 @@
+//! The rules. Each file holds those of one part of the pipeline.
+
+mod access;
+mod agents;
+mod editing;
+mod filing;
+mod gates;
+mod landing;
+mod moves;
+mod review;
+
+use crate::{
+    Actor, Card, Command, Detail, Effect, Event, Facts, Need, Outcome, Refusal, Slug, Stage, State, Work, apply,
+    text::{FILE_CAP_BYTES, too_large},
+};
+
+/// What a command comes to. A refusal can still leave events behind: a note stays written, a reason is recorded.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Decision {
+    pub events: Vec<Event>,
+    pub effects: Vec<Effect>,
+    pub refusal: Option<Refusal>,
+}
+
+/// Decides a command, or names a fact that it must be given first.
+pub fn decide(state: &State, command: &Command, facts: &Facts) -> Result<Decision, Need> {
+    let mut draft = Draft { state: state.clone(), facts, decision: Decision::default(), kept: (0, 0) };
+    match access::check(&draft, command).map_err(Halt::from).and_then(|()| draft.run(command)) {
+        Ok(()) => {}
+        Err(Halt::Needs(need)) => match &facts.failure {
+            Some(failure) => draft.refuse(command, failure.clone()),
+            None => return Err(need),
+        },
+        Err(Halt::Refused(refusal)) => draft.refuse(command, refusal),
+    }
+    Ok(draft.decision)
+}
+
+enum Halt {
+    Refused(Refusal),
+    Needs(Need),
+}
+
+impl From<Refusal> for Halt {
+    fn from(refusal: Refusal) -> Self {
+        Halt::Refused(refusal)
+    }
+}
+
+type Ruled<T = ()> = Result<T, Halt>;
+
+/// A decision being made. Its state takes each event at once, so a later rule sees what an earlier one did.
+struct Draft<'a> {
+    state: State,
+    facts: &'a Facts,
+    decision: Decision,
+    /// How many events and effects stand even if the command is refused.
+    kept: (usize, usize),
+}
+
+impl<'a> Draft<'a> {
+    fn run(&mut self, command: &Command) -> Ruled {
+        match command {
+            Command::File(new) => self.file(new),
+            Command::Restore { text, checkouts } => self.restore(text, checkouts),
+            Command::Edit { base, text } => self.edit(base, text),
+            Command::Move { to, overrides } => self.move_to(*to, overrides),
+            Command::Advance { from } => self.advance(*from),
+            Command::Unblock => self.unblock(),
+            Command::ApprovePlan => self.approve_plan(),
+            Command::Finish { note } => self.finish(note),
+            Command::Approve => self.approve(),
+            Command::RequestChanges { note } => self.request_changes(note),
+            Command::Reject { close } => self.reject(*close),
+            Command::Land => self.land(),
+            Command::Report(outcome) => {
+                self.report(outcome);
+                Ok(())
+            }
+        }
+    }
+
+    fn report(&mut self, outcome: &Outcome) {
+        match outcome {
+            Outcome::WorktreesReady => self.worktrees_ready(),
+            Outcome::WorktreesFailed { refusal } => self.worktrees_failed(refusal),
+            Outcome::TurnRunning { session, read } => self.turn_running(session, *read),
+            Outcome::ConversationNamed { session, conversation } => self.conversation_named(session, conversation),
+            Outcome::TurnEnded { session, end } => self.turn_ended(session, end),
+            Outcome::Merged { work, candidates } => self.merged(work, candidates),
+            Outcome::ChecksPassed { commits, runs } => self.checks_passed(commits, runs),
+            Outcome::Landed(landed) => self.landed(landed),
+            Outcome::BaseMoved { commit } => self.base_moved(commit),
+            Outcome::StepFailed { refusal } => self.step_failed(refusal),
+            Outcome::CleanedUp { saved } => self.cleaned_up(saved),
+            Outcome::WorkAppeared { work } => self.work_appeared(work),
+        }
+    }
+
+    fn card(&self) -> &Card {
+        &self.state.card
+    }
+
+    fn slug(&self) -> Slug {
+        self.card().slug.clone()
+    }
+
+    fn emit(&mut self, event: Event) {
+        apply(&mut self.state, &event);
+        self.decision.events.push(event);
+    }
+
+    fn effect(&mut self, effect: Effect) {
+        self.decision.effects.push(effect);
+    }
+
+    /// Has Grid submit a command for this card once this decision is stored.
+    fn follow_with(&mut self, command: Command) {
+        self.effect(Effect::Submit { card: self.slug(), actor: Actor::Grid, command });
+    }
+
+    /// Makes everything decided so far stand, whatever follows.
+    fn keep(&mut self) {
+        self.kept = (self.decision.events.len(), self.decision.effects.len());
+    }
+
+    fn write_body(&mut self, body: String) -> Result<(), Refusal> {
+        let mut file = self.state.file.clone();
+        file.body = body;
+        self.write_file(file.to_string())
+    }
+
+    fn write_file(&mut self, text: String) -> Result<(), Refusal> {
+        const ROOM_FOR_OWNED_KEYS: usize = 1024;
+        if text.len() + ROOM_FOR_OWNED_KEYS > FILE_CAP_BYTES {
+            return Err(too_large());
+        }
+        if text != self.state.file.to_string() {
+            self.emit(Event::Written { text });
+        }
+        Ok(())
+    }
+
+    /// The work in the card's checkouts, compared with what the card has handed in now.
+    fn work(&self) -> Ruled<&'a [Work]> {
+        let card = self.card();
+        match self.facts.work.as_deref() {
+            _ if card.checkouts.is_empty() => Ok(&[]),
+            Some(work) if self.is_current(work) => Ok(work),
+            _ => Err(Halt::Needs(Need::Work(Box::new(card.clone())))),
+        }
+    }
+
+    fn is_current(&self, work: &[Work]) -> bool {
+        work.iter().all(|work| {
+            let handed_in = self.card().handed_in.iter().find(|snapshot| snapshot.repo == work.snapshot.repo);
+            work.reviewed.as_ref().map(|reviewed| &reviewed.snapshot) == handed_in
+        })
+    }
+
+    /// Undoes the unkept part of the decision. A refusal that nobody is there to read goes into the history.
+    fn refuse(&mut self, command: &Command, refusal: Refusal) {
+        self.decision.events.truncate(self.kept.0);
+        self.decision.effects.truncate(self.kept.1);
+        let by_gate = matches!(refusal.detail.as_deref(), Some(Detail::Gate(_)));
+        let record = match command {
+            Command::Advance { .. } | Command::Unblock if self.facts.actor == Actor::Grid => {
+                Some(Event::Held { refusal: refusal.clone() })
+            }
+            Command::Move { to, .. } if by_gate || !matches!(self.facts.actor, Actor::Owner | Actor::Assistant) => {
+                Some(Event::MoveRefused { to: *to, refusal: refusal.clone() })
+            }
+            Command::Finish { .. } if by_gate => Some(Event::MoveRefused { to: Stage::Review, refusal: refusal.clone() }),
+            _ => None,
+        };
+        self.decision.events.extend(record);
+        self.decision.refusal = Some(refusal);
+    }
+}

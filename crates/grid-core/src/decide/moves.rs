@@ -1,0 +1,132 @@
+//! Moving a card. Every way of asking ends up in `move_to`.
+
+use super::{Draft, Halt, Ruled};
+use crate::{Actor, CardType, Command, Effect, Event, Flight, Need, Override, Refusal, Stage, Work};
+
+impl Draft<'_> {
+    pub(super) fn move_to(&mut self, to: Stage, overrides: &[Override]) -> Ruled {
+        let (from, route) = (self.card().stage, self.state.route());
+        self.be_at_rest(to == Stage::Close)?;
+        if to == from {
+            return self.retry_stage();
+        }
+        if !route.has(to) {
+            return Err(self.off_route(to).into());
+        }
+        let work = if to >= Stage::Review { self.work()? } else { &[] };
+        let unlanded = work.iter().any(Work::is_unlanded);
+        let approves = from == Stage::Review && to == route.next(from) && self.may_decide();
+        if approves {
+            self.approve_handed_in(work)?;
+        } else if to == Stage::Close && !unlanded && self.card().landed.is_empty() {
+            self.close(false);
+            return Ok(());
+        } else if to > Stage::Review {
+            self.require_approval(to, work)?;
+        }
+        if from == Stage::Deliver && to == Stage::Verify && unlanded && route.precedes(from, to) {
+            self.refuse_past_failed_step()?;
+        }
+        self.pass_gates(to, overrides)?;
+        match to {
+            Stage::Close if unlanded => self.start_landing(true),
+            Stage::Close => self.close(false),
+            _ => self.enter(to, work)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn may_decide(&self) -> bool {
+        self.facts.actor.may_decide(&self.state.settings)
+    }
+
+    /// A request that only wants what the flight is already doing may wait for it; any other is refused.
+    pub(super) fn be_at_rest(&self, may_wait: bool) -> Ruled {
+        let slug = self.slug();
+        let doing = match &self.card().flight {
+            None => return Ok(()),
+            Some(_) if may_wait && matches!(self.facts.actor, Actor::Owner | Actor::Assistant) => {
+                return Err(Halt::Needs(Need::FlightToEnd));
+            }
+            Some(Flight::Landing(_)) => "has a landing in flight",
+            Some(Flight::Closing) => "is closing",
+        };
+        Err(Refusal::contract(format!("{slug} {doing}"), format!("wait for that to end; see grid card show {slug}")).into())
+    }
+
+    fn off_route(&self, to: Stage) -> Refusal {
+        let (slug, project) = (self.slug(), &self.state.project.name);
+        let next = format!("grid card move {slug} {}", self.state.route().next(self.card().stage));
+        if self.card().kind == CardType::Research {
+            return Refusal::contract(format!("a research card has no {to} stage"), next);
+        }
+        Refusal::contract(
+            format!("{to} is switched off for {project}"),
+            format!("{next}, or grid settings set deliverAfter review --project {project}"),
+        )
+    }
+
+    pub(super) fn enter(&mut self, to: Stage, work: &[Work]) -> Ruled {
+        let from = self.card().stage;
+        self.emit(Event::Moved { from, to });
+        self.tell_or_dismiss_agent(from, to);
+        match to {
+            Stage::Review => self.hand_in(work),
+            Stage::Deliver => self.deliver(work),
+            _ => self.staff_stage()?,
+        }
+        Ok(())
+    }
+
+    fn deliver(&mut self, work: &[Work]) {
+        if work.iter().any(Work::is_unlanded) {
+            self.start_landing(false);
+        } else {
+            self.follow_with(Command::Advance { from: Stage::Deliver });
+        }
+    }
+
+    /// A move to the stage that a held card is already in tries that stage's work again.
+    fn retry_stage(&mut self) -> Ruled {
+        let stage = self.card().stage;
+        let lacks_worktree = stage.role().is_some() && self.card().checkouts.is_empty();
+        if stage == Stage::Review || (self.card().hold.is_none() && !lacks_worktree) {
+            return Ok(());
+        }
+        if stage == Stage::Deliver {
+            let work = self.work()?;
+            self.require_approval(stage, work)?;
+            self.emit(Event::Retried);
+            self.deliver(work);
+            return Ok(());
+        }
+        if self.card().hold.is_some() {
+            self.emit(Event::Retried);
+        }
+        self.staff_stage()
+    }
+
+    pub(super) fn advance(&mut self, from: Stage) -> Ruled {
+        if self.card().stage != from || self.card().flight.is_some() {
+            return Ok(());
+        }
+        self.move_to(self.state.route().next(from), &[])
+    }
+
+    pub(super) fn unblock(&mut self) -> Ruled {
+        let is_free = self.state.blockers.iter().all(|blocker| blocker.stage == Stage::Close);
+        if is_free && self.card().parent.is_none() { self.advance(Stage::Inbox) } else { Ok(()) }
+    }
+
+    pub(super) fn arrive_in_close(&mut self) {
+        let from = self.card().stage;
+        self.emit(Event::Moved { from, to: Stage::Close });
+        let waiting = self.state.dependents.iter().filter(|dependent| dependent.stage == Stage::Inbox);
+        let wake = |card| Effect::Submit { card, actor: Actor::Grid, command: Command::Unblock };
+        self.decision.effects.extend(waiting.map(|dependent| wake(dependent.slug.clone())));
+    }
+
+    pub(super) fn hold(&mut self, refusal: Refusal) {
+        self.emit(Event::Held { refusal });
+    }
+}

@@ -1,0 +1,161 @@
+//! A card's file, split so that Grid can change its own keys and leave every other byte alone.
+
+use std::{fmt, ops::Range};
+
+use super::{Fields, clean, fields::Written};
+use crate::Refusal;
+
+pub const FILE_CAP_BYTES: usize = 4 << 20;
+
+pub fn too_large() -> Refusal {
+    Refusal::usage("a card's file is limited to 4 MiB", "keep long material in a file of its own, and link to it")
+}
+
+/// Why a file is not a card, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flaw {
+    pub line: usize,
+    pub cause: String,
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "line {}: {}", self.line, self.cause)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CardFile {
+    /// Everything up to the front matter: a byte-order mark, blank lines and the opening `---`.
+    opening: String,
+    pub(super) head: String,
+    closing: String,
+    /// With LF line ends, however the file was saved.
+    pub body: String,
+    crlf: bool,
+}
+
+impl Default for CardFile {
+    fn default() -> Self {
+        Self { opening: "---\n".into(), head: String::new(), closing: "---\n".into(), body: String::new(), crlf: false }
+    }
+}
+
+impl CardFile {
+    /// Finds the front matter without reading it.
+    pub fn split(text: &str) -> Result<Self, Flaw> {
+        if text.len() > FILE_CAP_BYTES {
+            return Err(Flaw { line: 1, cause: too_large().message });
+        }
+        let cleaned = clean(text);
+        let mut lines = cleaned.split_inclusive('\n').peekable();
+        let mut opening = String::from(if text.starts_with('\u{feff}') { "\u{feff}" } else { "" });
+        opening.extend(std::iter::from_fn(|| lines.next_if(|line| line.trim().is_empty())));
+        let is_fence = |line: &&str| line.trim_end() == "---";
+        let missing = |line, which: &str| Flaw { line, cause: format!("the front matter has no {which} `---` line") };
+        opening += lines.next_if(is_fence).ok_or_else(|| missing(1, "opening"))?;
+        let head = std::iter::from_fn(|| lines.next_if(|line| !is_fence(line))).collect();
+        let closing = lines.next().ok_or_else(|| missing(opening.lines().count(), "closing"))?.into();
+        let crlf = text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
+        Ok(Self { opening, head, closing, body: lines.collect(), crlf })
+    }
+
+    /// Reads the keys that Grid owns, with the `rev` that the file was saved from.
+    pub fn fields(&self) -> Result<(Fields, Option<u32>), Flaw> {
+        let above = self.opening.lines().count();
+        let written: Written = serde_saphyr::from_str(&self.head).map_err(|error| Flaw {
+            line: above + error.location().map_or(1, |location| location.line() as usize),
+            cause: yaml_cause(&error),
+        })?;
+        written.check(|key| self.entries(key).map(|span| above + self.head[..span.start].lines().count() + 1).collect())
+    }
+
+    pub fn parse(text: &str) -> Result<(Self, Fields), Flaw> {
+        let file = Self::split(text)?;
+        let (fields, _) = file.fields()?;
+        Ok((file, fields))
+    }
+
+    /// Rewrites the keys whose values differ, keeping a comment at the end of the line.
+    pub fn set_fields(&mut self, fields: &Fields, rev: u32) {
+        let wanted = fields.entries(rev);
+        let stands = |file: &Self, key, value: &Option<String>| {
+            file.entries(key).next().map(|span| &file.head[span]) == value.as_ref().map(|v| line(key, v)).as_deref()
+        };
+        // Reading YAML is the slow part, and needed only for a key that someone has spelled their own way.
+        let mut read = None;
+        for (position, (key, value)) in wanted.iter().enumerate() {
+            if stands(self, key, value) {
+                continue;
+            }
+            let span = self.entries(key).next();
+            if span.is_some() && *key != "rev" {
+                let read = read.get_or_insert_with(|| self.fields().ok().map(|(fields, _)| fields.entries(rev)));
+                if read.as_ref().is_some_and(|read| read[position].1 == *value) {
+                    continue;
+                }
+            }
+            let span = span.unwrap_or(self.head.len()..self.head.len());
+            let comment = trailing_comment(&self.head[span.clone()]);
+            let entry = value.as_ref().map(|value| line(key, &format!("{value}{comment}"))).unwrap_or_default();
+            self.head.replace_range(span, &entry);
+        }
+    }
+
+    /// Where each top-level entry for `key` stands in the front matter, with the lines that continue it.
+    fn entries<'a>(&'a self, key: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        let mut offset = 0;
+        self.head.split_inclusive('\n').filter_map(move |line| {
+            let start = offset;
+            offset += line.len();
+            let name = line.split_once(':')?.0.trim_end().trim_matches(['"', '\'']);
+            name.eq_ignore_ascii_case(key).then(|| start..offset + continuation(&self.head[offset..]))
+        })
+    }
+}
+
+fn line(key: &str, value: &str) -> String {
+    format!("{key}: {value}\n")
+}
+
+/// The length of the indented or listed lines at the start of `rest`.
+fn continuation(rest: &str) -> usize {
+    let (mut length, mut offset) = (0, 0);
+    for line in rest.split_inclusive('\n') {
+        offset += line.len();
+        if line.trim().is_empty() || line.trim_start().starts_with('#') {
+            continue;
+        }
+        if !line.starts_with([' ', '\t', ']']) && !line.starts_with("- ") {
+            break;
+        }
+        length = offset;
+    }
+    length
+}
+
+fn trailing_comment(entry: &str) -> &str {
+    let line = entry.lines().next().unwrap_or_default();
+    let value = line.split_once(':').map_or("", |(_, value)| value.trim_start());
+    let after_quotes = match value.chars().next() {
+        Some(quote @ ('"' | '\'')) => &value[value.rfind(quote).unwrap_or(0)..],
+        _ => value,
+    };
+    after_quotes.find(" #").map_or("", |start| &after_quotes[after_quotes[..start].trim_end().len()..])
+}
+
+/// The parser's own words, less its position: that counts from the front matter and not from the file.
+fn yaml_cause(error: &serde_saphyr::Error) -> String {
+    let text = error.without_snippet().to_string();
+    text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause).into()
+}
+
+impl fmt::Display for CardFile {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let gap = if self.closing.ends_with('\n') || self.body.is_empty() { "" } else { "\n" };
+        for part in [&self.opening, &self.head, &self.closing, gap, &self.body] {
+            if self.crlf { out.write_str(&part.replace('\n', "\r\n"))? } else { out.write_str(part)? }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,32 @@
+//! A card as Markdown with YAML front matter: reading it, changing only what is Grid's, and merging edits.
+
+mod fields;
+mod file;
+mod merge;
+mod review;
+mod sections;
+
+pub use fields::Fields;
+pub use file::{CardFile, FILE_CAP_BYTES, Flaw, too_large};
+pub use merge::merge;
+pub use review::{REVIEW_HEADINGS, with_review_block};
+pub use sections::{Section, last_block, sections};
+
+/// Drops a byte-order mark and turns CRLF into LF.
+pub fn clean(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
+/// Up to ten names, and how many were left out.
+pub fn name_some(names: &[String]) -> String {
+    const MOST: usize = 10;
+    match names.len().saturating_sub(MOST) {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names[..MOST].join(", ")),
+    }
+}
+
+/// A count with its noun: `1 file`, `3 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

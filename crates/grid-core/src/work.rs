@@ -1,0 +1,92 @@
+//! What git says about a card's work. The caller reads it; the rules here judge it.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A git commit or tree.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct ObjectId(pub String);
+
+impl ObjectId {
+    pub fn short(&self) -> &str {
+        self.0.get(..10).unwrap_or(&self.0)
+    }
+}
+
+/// A worktree's whole content as a commit, uncommitted and untracked files included.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Snapshot {
+    pub repo: PathBuf,
+    pub commit: ObjectId,
+    pub tree: ObjectId,
+}
+
+/// One checkout as it stands now.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Work {
+    pub snapshot: Snapshot,
+    pub base_tip: ObjectId,
+    pub base_tree: ObjectId,
+    /// The snapshot merged with the base's tip, or none if they conflict.
+    pub merged: Option<ObjectId>,
+    pub conflicts: Vec<String>,
+    /// What the branch changed, by absolute path.
+    pub files: Vec<PathBuf>,
+    pub reviewed: Option<Reviewed>,
+}
+
+/// How the snapshot that was handed in compares with the work and the base now.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Reviewed {
+    pub snapshot: Snapshot,
+    /// That snapshot merged with the base's tip, or none if they conflict.
+    pub merged: Option<ObjectId>,
+    pub changed_since: Vec<String>,
+}
+
+impl Work {
+    /// Whether landing this would change the base.
+    pub fn is_unlanded(&self) -> bool {
+        self.merged.as_ref() != Some(&self.base_tree)
+    }
+
+    /// Whether landing this gives exactly what landing the handed-in snapshot would.
+    ///
+    /// Comparing merged trees, and not commits or patches, ignores a reworded commit and a clean merge of the base,
+    /// and catches everything else. Work that conflicts cannot land at all, so its own tree is compared.
+    pub fn is_as_reviewed(&self) -> bool {
+        self.reviewed.as_ref().is_some_and(|reviewed| match &self.merged {
+            Some(tree) => reviewed.merged.as_ref() == Some(tree),
+            None => reviewed.snapshot.tree == self.snapshot.tree,
+        })
+    }
+}
+
+/// A merge commit that is made but not yet on the base.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Candidate {
+    pub repo: PathBuf,
+    pub base: String,
+    /// The base may move only while this is still its tip.
+    pub base_tip: ObjectId,
+    pub commit: ObjectId,
+    pub tree: ObjectId,
+}
+
+/// A project check that passed on a candidate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct CheckRun {
+    pub name: String,
+    pub tree: ObjectId,
+    pub log: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Landed {
+    pub repo: PathBuf,
+    pub base: String,
+    pub commit: ObjectId,
+}
