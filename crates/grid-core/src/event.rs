@@ -16,7 +16,7 @@ use crate::{
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
     Filed { fields: Fields, at: Millis },
-    Restored { fields: Fields, at: Millis },
+    Restored { fields: Fields, rev: u32, at: Millis },
     /// The file's text changed, beyond the keys that Grid owns.
     Written { text: String },
     Described { fields: Fields },

@@ -1,4 +1,4 @@
-//! What a search matches. The index and the reader of bare files both split text here, so they agree.
+//! What a search matches. Cards and queries are both split into words here, so they agree.
 
 /// Scripts written without spaces, in which each character counts as a word.
 fn stands_alone(c: char) -> bool {
@@ -47,10 +47,5 @@ impl Query {
             return Err(crate::Refusal::usage("the search has no word in it", "search for letters or digits"));
         }
         Ok(Self { terms })
-    }
-
-    pub fn matches(&self, title: &str, body: &str) -> bool {
-        let words = card_words(title, body);
-        self.terms.iter().all(|term| words.contains(&format!(" {term}")))
     }
 }

@@ -43,8 +43,12 @@ impl State {
 pub fn apply(state: &mut State, event: &Event) {
     let card = &mut state.card;
     match event {
-        Event::Filed { fields, at } | Event::Restored { fields, at } => {
+        Event::Filed { fields, at } => {
             card.filed_at = *at;
+            fields.copy_to(card);
+        }
+        Event::Restored { fields, rev, at } => {
+            (card.filed_at, card.rev) = (*at, *rev);
             fields.copy_to(card);
         }
         Event::Described { fields } => fields.copy_to(card),

@@ -1,1 +1,30 @@
+//! A workspace on disk: Markdown cards that people may edit, and the SQLite database behind them.
+//!
+//! One writer thread commits in groups. A card's file is renamed into place after the commit and before the reply.
 
+mod demo;
+mod error;
+mod files;
+mod hand_edits;
+mod layout;
+mod offline;
+mod projects;
+mod reader;
+mod schema;
+mod syncer;
+mod txn;
+mod writer;
+
+pub use demo::DEMO_PROJECT;
+pub use files::{read_text, write_durably};
+pub use layout::Layout;
+pub use offline::Wanted;
+pub use projects::Projects;
+pub use reader::{Filter, Logged, Problem, Reader};
+pub use txn::{Decided, EffectId, Queued, Target, Txn};
+pub use writer::{Committed, Store};
+
+/// The time, as the core is told it.
+pub fn now() -> grid_core::Millis {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as grid_core::Millis)
+}

@@ -8,11 +8,7 @@ use crate::{
 
 impl Draft<'_> {
     pub(super) fn edit(&mut self, base: &str, text: &str) -> Ruled {
-        let parse = |text| {
-            CardFile::parse(text).map_err(|flaw| {
-                Refusal::contract(format!("the card's file does not parse: {flaw}"), "correct that line and save again")
-            })
-        };
+        let parse = |text| CardFile::parse(text).map_err(Refusal::from);
         let ((base, was), (theirs, asked)) = (parse(base)?, parse(text)?);
         let current = Fields::of(self.card());
         self.write_file(merge(&base, &self.state.file, &theirs, &current).to_string())?;

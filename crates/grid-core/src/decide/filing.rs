@@ -33,8 +33,8 @@ impl Draft<'_> {
 
     /// Approvals are not in the file, so a card past Review whose work is unlanded must be approved again.
     pub(super) fn restore(&mut self, text: &str, checkouts: &[Checkout]) -> Ruled {
-        let (_, fields) = CardFile::parse(text).map_err(|flaw| Refusal::usage(flaw.to_string(), "correct the file"))?;
-        self.emit(Event::Restored { fields, at: self.facts.now });
+        let (fields, rev) = CardFile::split(text).and_then(|file| file.fields()).map_err(Refusal::from)?;
+        self.emit(Event::Restored { fields, rev: rev.unwrap_or(0), at: self.facts.now });
         self.emit(Event::Written { text: text.into() });
         if checkouts.is_empty() {
             return Ok(());

@@ -24,6 +24,12 @@ impl fmt::Display for Flaw {
     }
 }
 
+impl From<Flaw> for Refusal {
+    fn from(flaw: Flaw) -> Self {
+        Refusal::contract(format!("the card's file does not parse: {flaw}"), "correct that line and save again")
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CardFile {
     /// Everything up to the front matter: a byte-order mark, blank lines and the opening `---`.

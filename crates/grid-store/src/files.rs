@@ -1,0 +1,106 @@
+//! Reading a card's file, and replacing it without overwriting a save that arrives at the same moment.
+
+use std::{
+    fs::{self, File, Metadata},
+    io::{self, Read, Write},
+    os::unix::fs::{MetadataExt, PermissionsExt},
+    path::{Path, PathBuf},
+};
+
+use grid_core::{Refusal, text::FILE_CAP_BYTES};
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+use tempfile::TempPath;
+
+const STAGED_PREFIX: &str = ".grid-write-";
+
+/// Reads UTF-8 text of at most a card's size.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::with_capacity(4096);
+    if File::open(path)?.take(FILE_CAP_BYTES as u64 + 1).read_to_end(&mut bytes)? > FILE_CAP_BYTES {
+        return Err(io::Error::other("it is over the limit of 4 MiB"));
+    }
+    String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))
+}
+
+/// Replaces a file, readable by its owner alone, so that a crash leaves either the old text or the new.
+pub fn write_durably(path: &Path, text: &str) -> Result<(), Refusal> {
+    let folder = path.parent().unwrap_or(path);
+    let write = || -> io::Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        File::open(folder)?.sync_all()
+    };
+    write().map_err(|error| Refusal::file(path, error))
+}
+
+/// Changes whenever a file does, so that a start need not read files that have not.
+pub(crate) fn stamp(metadata: &Metadata) -> String {
+    format!("{}:{}:{}.{}", metadata.ino(), metadata.len(), metadata.ctime(), metadata.ctime_nsec())
+}
+
+pub(crate) fn is_leftover(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(STAGED_PREFIX.as_bytes()))
+}
+
+/// A card's next text, written beside its file before the commit, so that a full disk refuses the write.
+pub(crate) struct Staged {
+    written: TempPath,
+    path: PathBuf,
+    /// The text it replaces, or none if there should be no file.
+    pub replaces: Option<String>,
+}
+
+impl Staged {
+    pub fn new(path: PathBuf, text: &str, replaces: Option<String>) -> Result<Self, Refusal> {
+        let folder = path.parent().unwrap_or(&path);
+        let write = || -> io::Result<TempPath> {
+            let permissions = fs::metadata(&path).map(|old| old.permissions());
+            if permissions.is_err() {
+                fs::create_dir_all(folder)?;
+            }
+            let mut builder = tempfile::Builder::new();
+            builder.prefix(STAGED_PREFIX).permissions(permissions.unwrap_or(fs::Permissions::from_mode(0o666)));
+            let mut file = builder.tempfile_in(folder)?;
+            file.write_all(text.as_bytes())?;
+            Ok(file.into_temp_path())
+        };
+        Ok(Self { written: write().map_err(|error| Refusal::file(&path, error))?, path, replaces })
+    }
+
+    /// Puts the text in place. Returns false, leaving the file as it is, if someone has changed it meanwhile.
+    pub fn place(self) -> io::Result<bool> {
+        let rename = |flags| renameat_with(CWD, &*self.written, CWD, &self.path, flags);
+        let holds_replaced = |path| read_text(path).ok() == self.replaces;
+        let flags = if self.replaces.is_some() { RenameFlags::EXCHANGE } else { RenameFlags::NOREPLACE };
+        match rename(flags) {
+            // Swapping first and looking afterwards leaves no gap for a save to fall into.
+            Ok(()) if self.replaces.is_none() || holds_replaced(&self.written) => Ok(true),
+            Ok(()) => Ok(rename(flags).map(|()| false)?),
+            // Network file systems have only the plain rename.
+            Err(_) if holds_replaced(&self.path) => Ok(self.written.persist(&self.path).map(|()| true)?),
+            Err(_) => Ok(false),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_save_between_staging_and_placing_is_not_overwritten() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a-1.md");
+        for replaces in [None, Some("old".to_owned())] {
+            let staged = Staged::new(path.clone(), "grid's", replaces).unwrap();
+            fs::write(&path, "theirs").unwrap();
+            assert!(!staged.place().unwrap());
+            assert_eq!(read_text(&path).unwrap(), "theirs");
+        }
+        assert!(Staged::new(path.clone(), "merged", Some("theirs".into())).unwrap().place().unwrap());
+        assert_eq!(read_text(&path).unwrap(), "merged");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,162 @@
+//! Taking in what other people have done to the card files, while the daemon ran or before it started.
+
+use std::{
+    collections::HashMap,
+    fs,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
+
+use grid_core::{
+    Actor, Checkout, Command, Facts, Need, Refusal, Slug, Stage,
+    text::{CardFile, Fields},
+};
+use rusqlite::params;
+
+use crate::{
+    Decided, Problem, Txn,
+    files::{is_leftover, read_text, stamp},
+    txn::OnDisk,
+};
+
+pub(crate) const MISNAMED: &str =
+    "a card's file is named <project>-<number>.md; file this one with grid card new --body-file";
+
+pub(crate) fn number_taken(by: &Slug) -> String {
+    format!("its number belongs to {by}; rename it with a number that is free")
+}
+
+impl Txn<'_> {
+    /// Looks at every file. While the database is being rebuilt, returns the cards to [`restore`](Self::restore).
+    pub fn scan(&mut self) -> Result<Vec<Slug>, Refusal> {
+        let layout = &self.read.layout;
+        let known = self.read.rows("SELECT number, project, stamp FROM cards", [], |row| {
+            let slug = Slug { number: row.get(0)?, project: row.get(1)? };
+            Ok((layout.card(&slug), row.get::<_, Option<String>>(2)?))
+        })?;
+        let mut known: HashMap<PathBuf, _> = known.into_iter().collect();
+        let is_rebuilding = self.read.value("SELECT rebuilding FROM meta", [])? == Some(true);
+        self.read.execute("DELETE FROM problems", [])?;
+
+        let (mut changed, mut strangers) = (Vec::new(), Vec::new());
+        for path in layout.files() {
+            match (known.remove(&path), layout.slug_at(&path)) {
+                (Some(seen), _) if seen.is_some() && seen == fs::metadata(&path).ok().map(|now| stamp(&now)) => {}
+                (None, Some(slug)) if is_rebuilding => strangers.push(slug),
+                _ if layout.may_be_card(&path) => changed.push(path),
+                _ => {}
+            }
+        }
+        changed.extend(known.into_keys());
+        changed.sort();
+        changed.iter().try_for_each(|path| self.notice(path))?;
+        strangers.sort();
+        Ok(strangers)
+    }
+
+    /// Clears away what a crash left: half-made writes, and files that never reached the disk. Only for a start,
+    /// because later an empty file may be an editor half way through saving.
+    pub fn sweep(&mut self) -> Result<(), Refusal> {
+        let layout = &self.read.layout;
+        let unsynced = self.read.rows("SELECT number, project FROM cards WHERE stamp IS NULL", [], |row| {
+            Ok(layout.card(&Slug { number: row.get(0)?, project: row.get(1)? }))
+        })?;
+        let is_blank = |path: &PathBuf| read_text(path).is_ok_and(|text| text.bytes().all(|byte| byte == 0));
+        for path in unsynced.into_iter().filter(is_blank).chain(layout.files().filter(|path| is_leftover(path))) {
+            fs::remove_file(&path).map_err(|error| Refusal::file(&path, error))?;
+        }
+        Ok(())
+    }
+
+    pub fn finish_rebuild(&mut self) -> Result<(), Refusal> {
+        self.read.execute("UPDATE meta SET rebuilding = 0 WHERE rebuilding", []).map(drop)
+    }
+
+    /// Takes in whatever is now at `path`, a file that may be a card.
+    pub fn notice(&mut self, path: &Path) -> Result<(), Refusal> {
+        let slug = self.read.layout.slug_at(path);
+        let holder = slug.as_ref().map(|slug| self.read.numbered(slug.number)).transpose()?.flatten();
+        match (slug, holder) {
+            (Some(slug), Some(card)) if card.slug == slug => self.take_in_file(&slug).map(drop),
+            _ if !path.exists() => self.read.set_problem(path, None),
+            (None, _) => self.read.set_problem(path, Some(MISNAMED)),
+            (Some(slug), _) => self.adopt(&slug),
+        }
+    }
+
+    /// Merges the card's file into the card if it has been edited, and writes it again if it is missing.
+    pub(crate) fn take_in_file(&mut self, slug: &Slug) -> Result<Option<Problem>, Refusal> {
+        if self.staged(slug).is_some() {
+            return Ok(None);
+        }
+        let (path, stored) = (self.read.layout.card(slug), self.read.text(slug)?);
+        let message = match read_text(&path) {
+            Ok(saved) if saved == stored => {
+                self.own.unsynced.push(slug.clone());
+                None
+            }
+            Ok(saved) => self.merge_save(slug, &stored, &saved)?,
+            Err(error) if error.kind() == ErrorKind::NotFound => self.stage(slug, &stored, None).map(|()| None)?,
+            Err(error) => Some(error.to_string()),
+        };
+        self.read.set_problem(&path, message.as_deref())?;
+        Ok(message.map(|message| Problem { path, message }))
+    }
+
+    /// Returns why the save cannot be taken, if it cannot.
+    fn merge_save(&mut self, slug: &Slug, stored: &str, saved: &str) -> Result<Option<String>, Refusal> {
+        let rev = match CardFile::split(saved).and_then(|file| file.fields()) {
+            Ok((_, rev)) => rev,
+            Err(flaw) => return Ok(Some(flaw.to_string())),
+        };
+        // `rev` says which version the editor opened, so Grid's writes since are not taken for deletions.
+        let sql = "SELECT text FROM versions WHERE card = ? AND rev = ? ORDER BY id DESC LIMIT 1";
+        let base = self.read.value(sql, params![slug.number, rev])?.unwrap_or_else(|| stored.to_owned());
+        let facts = Facts::new(Actor::File, crate::now());
+        match self.run(self.load(slug, stored)?, &edit(&base, saved), &facts, OnDisk::Text(saved))? {
+            Ok(Decided { refusal: Some(refusal), .. }) => Ok(Some(refusal.message)),
+            // The card has moved past this save, which is the base for the same editor's next one.
+            Ok(Decided { card, .. }) if Some(card.rev) != rev => {
+                self.read.add_version(slug, rev.unwrap_or(0), saved).map(|_| None)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The stranger's text and parts, or none after recording why it cannot be a card.
+    fn read_stranger(&mut self, slug: &Slug) -> Result<Option<(String, CardFile, Fields)>, Refusal> {
+        let path = self.read.layout.card(slug);
+        self.retire(slug.number)?;
+        let read = match self.read.numbered(slug.number)? {
+            Some(holder) => Err(number_taken(&holder.slug)),
+            None => read_text(&path).map_err(|error| error.to_string()).and_then(|text| {
+                CardFile::parse(&text).map(|(file, fields)| (text, file, fields)).map_err(|flaw| flaw.to_string())
+            }),
+        };
+        self.read.set_problem(&path, read.as_ref().err().map(String::as_str))?;
+        Ok(read.ok())
+    }
+
+    /// Reads a card into a database that is being rebuilt, in the stage that its file gives.
+    pub fn restore(&mut self, slug: &Slug, checkouts: &[Checkout], facts: &Facts) -> Result<Result<Option<Decided>, Need>, Refusal> {
+        let Some((text, ..)) = self.read_stranger(slug)? else { return Ok(Ok(None)) };
+        let command = Command::Restore { text: text.clone(), checkouts: checkouts.to_vec() };
+        Ok(self.run(self.unfiled(slug)?, &command, facts, OnDisk::Text(&text))?.map(Some))
+    }
+
+    /// A file that appears on a live board enters at Inbox, and its `stage:` is a request like any other.
+    fn adopt(&mut self, slug: &Slug) -> Result<(), Refusal> {
+        let Some((saved, mut file, fields)) = self.read_stranger(slug)? else { return Ok(()) };
+        file.set_fields(&Fields { stage: Stage::Inbox, ..fields }, 0);
+        let (entered, now) = (file.to_string(), crate::now());
+        let restore = Command::Restore { text: entered.clone(), checkouts: Vec::new() };
+        let _ = self.run(self.unfiled(slug)?, &restore, &Facts::new(Actor::Grid, now), OnDisk::Text(&saved))?;
+        let stored = self.read.text(slug)?;
+        let state = self.load(slug, &stored)?;
+        self.run(state, &edit(&entered, &saved), &Facts::new(Actor::File, now), OnDisk::Text(&stored)).map(drop)
+    }
+}
+
+fn edit(base: &str, text: &str) -> Command {
+    Command::Edit { base: base.into(), text: text.into() }
+}

@@ -1,0 +1,183 @@
+//! Queries. Each goes by an index, so its cost follows the size of its answer and not of the board.
+
+use std::path::PathBuf;
+
+use grid_core::{Actor, Card, CardRef, Event, Link, Millis, Refusal, Slug, Stage, search::Query};
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use serde::de::DeserializeOwned;
+
+use crate::{
+    Layout, Queued,
+    error::{Error, Result},
+    schema,
+};
+
+pub struct Reader {
+    pub(crate) db: Connection,
+    pub layout: Layout,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub stage: Option<Stage>,
+    pub project: Option<String>,
+}
+
+/// A file among the cards that cannot be read as one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub path: PathBuf,
+    pub message: String,
+}
+
+/// An event as the history keeps it.
+#[derive(Clone, Debug)]
+pub struct Logged {
+    pub seq: i64,
+    pub card: Slug,
+    pub at: Millis,
+    pub actor: Actor,
+    pub event: Event,
+}
+
+type Answer<T> = std::result::Result<T, Refusal>;
+
+pub(crate) fn text<'a>(row: &'a Row, column: usize) -> Result<&'a str> {
+    Ok(row.get_ref(column)?.as_str().map_err(rusqlite::Error::from)?)
+}
+
+fn json<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
+    Ok(serde_json::from_str(text(row, column)?)?)
+}
+
+fn logged(row: &Row) -> Result<Logged> {
+    let (seq, at) = (row.get(0)?, row.get(2)?);
+    Ok(Logged { seq, card: text(row, 1)?.parse()?, at, actor: json(row, 3)?, event: json(row, 4)? })
+}
+
+impl Reader {
+    pub fn open(layout: &Layout) -> Answer<Self> {
+        Ok(Self { db: schema::open_for_reading(&layout.database())?, layout: layout.clone() })
+    }
+
+    pub(crate) fn rows<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Answer<Vec<T>> {
+        let run = || self.db.prepare_cached(sql)?.query_and_then(params, read)?.collect::<Result<_>>();
+        Ok(run()?)
+    }
+
+    pub(crate) fn value<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Answer<Option<T>> {
+        let run = || self.db.prepare_cached(sql)?.query_row(params, |row| row.get(0)).optional();
+        Ok(run().map_err(Error::from)?)
+    }
+
+    pub(crate) fn execute(&self, sql: &str, params: impl Params) -> Answer<usize> {
+        let run = || self.db.prepare_cached(sql)?.execute(params);
+        Ok(run().map_err(Error::from)?)
+    }
+
+    fn cards_where(&self, clause: &str, params: impl Params) -> Answer<Vec<Card>> {
+        self.rows(&format!("SELECT state FROM cards WHERE {clause}"), params, |row| json(row, 0))
+    }
+
+    pub(crate) fn numbered(&self, number: u32) -> Answer<Option<Card>> {
+        Ok(self.cards_where("number = ?", [number])?.pop())
+    }
+
+    pub fn card(&self, wanted: &CardRef) -> Answer<Card> {
+        let card = wanted.number().map(|number| self.numbered(number)).transpose()?.flatten();
+        if let Some(card) = card.filter(|card| wanted.matches(&card.slug)) {
+            return Ok(card);
+        }
+        let names_it = |problem: &Problem| self.layout.slug_at(&problem.path).is_some_and(|slug| wanted.matches(&slug));
+        Err(self.problems()?.into_iter().find(names_it).map_or_else(|| wanted.unknown(), Refusal::from))
+    }
+
+    /// The card's whole file, as Grid last accepted it.
+    pub fn text(&self, card: &Slug) -> Answer<String> {
+        let sql = "SELECT text FROM versions JOIN cards ON versions.id = version WHERE number = ?";
+        self.value(sql, [card.number])?.ok_or_else(|| CardRef::from(card).unknown())
+    }
+
+    /// In the order they were filed.
+    pub fn cards(&self, filter: &Filter) -> Answer<Vec<Card>> {
+        match (filter.stage.map(Stage::as_str), &filter.project) {
+            (None, None) => self.cards_where("1 ORDER BY number", []),
+            (Some(stage), None) => self.cards_where("stage = ? ORDER BY number", [stage]),
+            (None, Some(project)) => self.cards_where("project = ? ORDER BY number", [project]),
+            (Some(stage), Some(project)) => self.cards_where("project = ? AND stage = ? ORDER BY number", [project, stage]),
+        }
+    }
+
+    /// The newest matches first.
+    pub fn search(&self, query: &Query, filter: &Filter, limit: u32) -> Answer<Vec<Card>> {
+        // A term holds only letters, digits and spaces, so it cannot leave its quotes.
+        let phrases: Vec<_> = query.terms.iter().map(|term| format!("\"{term}\"*")).collect();
+        let sql = "SELECT state FROM search CROSS JOIN cards ON number = search.rowid WHERE search MATCH ?1
+                   AND (?2 IS NULL OR stage = ?2) AND (?3 IS NULL OR project = ?3) ORDER BY search.rowid DESC LIMIT ?4";
+        let params = params![phrases.join(" "), filter.stage.map(Stage::as_str), filter.project, limit];
+        self.rows(sql, params, |row| json(row, 0))
+    }
+
+    pub fn with_live_session(&self) -> Answer<Vec<Card>> {
+        self.cards_where("has_live_session ORDER BY number", [])
+    }
+
+    pub fn count(&self, project: &str) -> Answer<u32> {
+        Ok(self.value("SELECT count(*) FROM cards WHERE project = ?", [project])?.unwrap_or(0))
+    }
+
+    pub fn blockers(&self, card: &Card) -> Answer<Vec<Link>> {
+        let found = card.blocked_by.iter().map(|slug| self.links("number = ?", slug.number));
+        Ok(found.collect::<Answer<Vec<_>>>()?.concat())
+    }
+
+    pub(crate) fn dependents(&self, card: &Slug) -> Answer<Vec<Link>> {
+        self.links("number IN (SELECT card FROM blockers WHERE blocker = ?)", card.number)
+    }
+
+    fn links(&self, clause: &str, number: u32) -> Answer<Vec<Link>> {
+        self.rows(&format!("SELECT number, project, stage FROM cards WHERE {clause}"), [number], |row| {
+            Ok(Link { slug: Slug { number: row.get(0)?, project: row.get(1)? }, stage: text(row, 2)?.parse()? })
+        })
+    }
+
+    pub fn history(&self, card: &Slug) -> Answer<Vec<Logged>> {
+        self.rows("SELECT seq, slug, at, actor, event FROM events WHERE card = ? ORDER BY seq", [card.number], logged)
+    }
+
+    pub fn events_after(&self, seq: i64, limit: u32) -> Answer<Vec<Logged>> {
+        let sql = "SELECT seq, slug, at, actor, event FROM events WHERE seq > ? ORDER BY seq LIMIT ?";
+        self.rows(sql, params![seq, limit], logged)
+    }
+
+    pub fn last_seq(&self) -> Answer<i64> {
+        Ok(self.value("SELECT coalesce(max(seq), 0) FROM events", [])?.unwrap_or(0))
+    }
+
+    pub fn pending_effects(&self) -> Answer<Vec<Queued>> {
+        self.rows("SELECT id, slug, effect FROM effects ORDER BY id", [], |row| {
+            Ok(Queued { id: crate::EffectId(row.get(0)?), card: text(row, 1)?.parse()?, effect: json(row, 2)? })
+        })
+    }
+
+    pub fn problems(&self) -> Answer<Vec<Problem>> {
+        self.rows("SELECT path, message FROM problems", [], |row| {
+            Ok(Problem { path: text(row, 0)?.into(), message: row.get(1)? })
+        })
+    }
+
+    pub fn problem(&self, card: &Slug) -> Answer<Option<Problem>> {
+        let path = self.layout.card(card);
+        let message = self.value("SELECT message FROM problems WHERE path = ?", [path.to_string_lossy()])?;
+        Ok(message.map(|message| Problem { path, message }))
+    }
+}
+
+impl From<Problem> for Refusal {
+    fn from(problem: Problem) -> Self {
+        Refusal::contract(
+            format!("{} cannot be read as a card: {}", problem.path.display(), problem.message),
+            "correct the file and save it; Grid has left it as it is",
+        )
+    }
+}
