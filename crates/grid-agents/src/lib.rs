@@ -1,1 +1,15 @@
+//! Starting processes. Every agent, check and set-up command goes through one [`Launcher`], under a supervisor that
+//! ends all of its descendants; each agent [`Runtime`] runs a turn on top of that.
 
+mod claude;
+mod command;
+mod environment;
+mod launcher;
+mod runtime;
+pub mod supervisor;
+
+pub use claude::Claude;
+pub use command::ShellCommand;
+pub use environment::{Environment, TOKEN_VARIABLE};
+pub use launcher::{Ended, Launch, Launcher, tail};
+pub use runtime::{Input, Line, Report, Runtime, Turn};

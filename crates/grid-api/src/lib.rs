@@ -1,1 +1,38 @@
+//! Grid's HTTP API. The router, the client and the OpenAPI document all come from the table in `routes`.
 
+mod cards;
+mod client;
+mod home;
+mod openapi;
+mod projects;
+mod routes;
+mod system;
+
+pub use cards::*;
+pub use client::Client;
+pub use home::{DaemonFile, Home};
+pub use openapi::openapi;
+pub use projects::*;
+pub use routes::{Method, Route};
+pub use system::*;
+
+pub const REQUEST_CAP_BYTES: usize = 16 << 20;
+/// Sent by a CLI that finds itself in the shell of the owner's own agent.
+pub const ASSISTANT_HEADER: &str = "x-grid-assistant";
+pub const HEALTH_PATH: &str = "/_health";
+pub const EVENTS_PATH: &str = "/api/events";
+pub const OPENAPI_PATH: &str = "/api/openapi.json";
+
+/// Declares the types that cross the wire. A request refuses fields it does not know; a reply may gain some.
+macro_rules! wire {
+    (requests: $($item:item)+) => {
+        $(#[derive(Clone, Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        $item)+
+    };
+    (replies: $($item:item)+) => {
+        $(#[derive(Clone, Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        $item)+
+    };
+}
+pub(crate) use wire;

@@ -1,1 +1,31 @@
+//! Grid's command line. Each verb makes one request and words its answer.
 
+mod card;
+mod context;
+mod daemon;
+mod demo;
+mod execution;
+mod help;
+mod output;
+mod parse;
+mod plan;
+mod plugin;
+mod project;
+mod review;
+mod settings;
+mod tour;
+mod verbs;
+
+use std::{ffi::OsString, path::Path, process::ExitCode};
+
+use grid_agents::supervisor;
+
+/// One file is a whole install: the name it is started under makes it the CLI, the daemon or a supervisor.
+pub fn main() -> ExitCode {
+    let args: Vec<OsString> = std::env::args_os().collect();
+    match args.first().and_then(|program| Path::new(program).file_name()?.to_str()) {
+        Some(gridd::NAME) => gridd::main(&args[1..]),
+        Some(supervisor::NAME) => supervisor::main(&args[1..]),
+        _ => parse::run(&args),
+    }
+}

@@ -133,7 +133,8 @@ mod tests {
 
     #[test]
     fn checks_keep_their_order_in_either_form() {
-        let config = read("[checks]\ntest = 'make'\nlint = { command = 'lint', weight = 'heavy', timeout = 9 }").unwrap();
+        let config =
+            read("[checks]\ntest = 'make'\nlint = { command = 'lint', weight = 'heavy', timeout = 9 }").unwrap();
         let checks: Vec<_> = config.checks.iter().map(|(name, c)| (name.as_str(), c.weight, c.timeout)).collect();
         assert_eq!(checks, [("test", Weight::Light, 1800), ("lint", Weight::Heavy, 9)]);
     }

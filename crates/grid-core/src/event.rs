@@ -9,43 +9,103 @@ use crate::{
     Approval, CheckRun, Checkout, Landed, Landing, Mail, Millis, Refusal, Role, Runtime, SessionId, Snapshot, Stage,
     Step, TurnEnd,
     gate::{GateRun, Verdict},
-    text::Fields,
+    text::{Fields, counted},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
-    Filed { fields: Fields, at: Millis },
-    Restored { fields: Fields, rev: u32, at: Millis },
+    Filed {
+        fields: Fields,
+        at: Millis,
+    },
+    Restored {
+        fields: Fields,
+        rev: u32,
+        at: Millis,
+    },
     /// The file's text changed, beyond the keys that Grid owns.
-    Written { text: String },
-    Described { fields: Fields },
-    EditPutBack { reason: String },
-    Moved { from: Stage, to: Stage },
-    MoveRefused { to: Stage, refusal: Refusal },
-    GatePassed { run: GateRun },
-    GateOverridden { run: GateRun, reason: String },
-    PlanApproved { text: String },
-    CheckoutsPlanned { checkouts: Vec<Checkout> },
+    Written {
+        text: String,
+    },
+    Described {
+        fields: Fields,
+    },
+    EditPutBack {
+        reason: String,
+    },
+    Moved {
+        from: Stage,
+        to: Stage,
+    },
+    MoveRefused {
+        to: Stage,
+        refusal: Refusal,
+    },
+    GatePassed {
+        run: GateRun,
+    },
+    GateOverridden {
+        run: GateRun,
+        reason: String,
+    },
+    PlanApproved {
+        text: String,
+    },
+    CheckoutsPlanned {
+        checkouts: Vec<Checkout>,
+    },
     WorktreesReady,
-    SessionOpened { session: SessionId, role: Role, runtime: Runtime },
-    Mailed { mail: Mail },
+    SessionOpened {
+        session: SessionId,
+        role: Role,
+        runtime: Runtime,
+    },
+    Mailed {
+        mail: Mail,
+    },
     TurnQueued,
-    TurnRunning { read: usize },
-    ConversationNamed { conversation: String },
-    TurnEnded { role: Role, end: TurnEnd },
-    SessionClosed { role: Role },
-    HandedIn { snapshots: Vec<Snapshot> },
-    Approved { approval: Approval },
-    ChangesRequested { note: String },
+    TurnRunning {
+        read: usize,
+    },
+    ConversationNamed {
+        conversation: String,
+    },
+    TurnEnded {
+        role: Role,
+        end: TurnEnd,
+    },
+    SessionClosed {
+        role: Role,
+    },
+    HandedIn {
+        snapshots: Vec<Snapshot>,
+        files: usize,
+    },
+    Approved {
+        approval: Approval,
+    },
+    ChangesRequested {
+        note: String,
+    },
     Rejected,
-    LandingAt { landing: Landing },
-    CheckPassed { run: CheckRun },
-    Landed { landed: Landed },
+    LandingAt {
+        landing: Landing,
+    },
+    CheckPassed {
+        run: CheckRun,
+    },
+    Landed {
+        landed: Landed,
+    },
     LandingEnded,
     ClosingStarted,
-    CleanedUp { saved: Vec<Snapshot> },
-    Held { refusal: Refusal },
+    CleanedUp {
+        saved: Vec<Snapshot>,
+    },
+    Held {
+        refusal: Refusal,
+    },
     Retried,
 }
 
@@ -97,7 +157,9 @@ impl fmt::Display for Event {
             Event::ConversationNamed { conversation } => write!(out, "conversation {conversation}"),
             Event::TurnEnded { role, end } => write!(out, "the {role} {end}"),
             Event::SessionClosed { role } => write!(out, "{role} session closed"),
-            Event::HandedIn { snapshots } => write!(out, "handed in {}", commits(snapshots)),
+            Event::HandedIn { snapshots, files } => {
+                write!(out, "handed in {}, {}", commits(snapshots), counted(*files, "file"))
+            }
             Event::Approved { approval } => write!(out, "approved {}", commits(&approval.snapshots)),
             Event::ChangesRequested { note } => write!(out, "changes requested: {note}"),
             Event::Rejected => write!(out, "rejected"),

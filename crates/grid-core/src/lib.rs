@@ -45,7 +45,7 @@ pub use decide::{Decision, decide};
 pub use effect::Effect;
 pub use event::Event;
 pub use facts::{Facts, Need};
-pub use name::{CardRef, Slug, TITLE_CAP, project_name};
+pub use name::{CardRef, Slug, TITLE_CAP, checked_title, project_name};
 pub use refusal::{Code, Detail, Refusal};
 pub use route::Route;
 pub use session::{Mail, Session, SessionId, TurnEnd};

@@ -25,7 +25,8 @@ pub fn project_name(typed: &str) -> Result<String, Refusal> {
     Ok(name)
 }
 
-pub(crate) fn checked_title(typed: &str) -> Result<String, Refusal> {
+/// The title without the spaces around it, if it is one line within the cap.
+pub fn checked_title(typed: &str) -> Result<String, Refusal> {
     let title = typed.trim();
     let length = title.chars().count();
     if length == 0 {

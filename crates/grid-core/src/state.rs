@@ -85,7 +85,7 @@ pub fn apply(state: &mut State, event: &Event) {
         | Event::ConversationNamed { .. }
         | Event::TurnEnded { .. } => card.session.iter_mut().for_each(|session| apply_to_session(session, event)),
         Event::SessionClosed { .. } => card.session = None,
-        Event::HandedIn { snapshots } => {
+        Event::HandedIn { snapshots, .. } => {
             card.handed_in.clone_from(snapshots);
             card.approval = None;
         }

@@ -1,1 +1,63 @@
+//! A card's work in git: its worktree, snapshots of it, and landing it.
+//!
+//! Everything goes through the `git` program, so the user's hooks, filters and signing apply. Nothing here decides:
+//! it reads facts for the core, and carries out the core's effects.
 
+mod checks;
+mod cleanup;
+mod landing;
+mod program;
+mod project;
+mod snapshot;
+mod worktree;
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use grid_agents::Launcher;
+use grid_core::Slug;
+
+pub use project::{branches_of_cards, config, discover, missing_filters, startable};
+
+/// Works on repositories for one daemon.
+pub struct Repositories {
+    launcher: Arc<Launcher>,
+    /// Holds a folder of logs for each card.
+    logs: PathBuf,
+    /// Holds the worktrees in which merged results are checked.
+    scratch: PathBuf,
+    worktree_lists: Turns,
+    landings: Turns,
+}
+
+impl Repositories {
+    pub fn new(launcher: Arc<Launcher>, logs: PathBuf, scratch: PathBuf) -> Self {
+        Self { launcher, logs, scratch, worktree_lists: Turns::default(), landings: Turns::default() }
+    }
+
+    /// Waits until no other card is landing in this repository.
+    pub async fn landing_turn(&self, repo: &Path) -> Turn {
+        self.landings.take(repo).await
+    }
+
+    fn log(&self, card: &Slug, name: &str) -> PathBuf {
+        let name = name.replace(|c: char| !c.is_alphanumeric(), "-");
+        self.logs.join(format!("{card}/{name}.log"))
+    }
+}
+
+pub type Turn = tokio::sync::OwnedMutexGuard<()>;
+
+/// One queue for each repository.
+#[derive(Default)]
+struct Turns(Mutex<HashMap<PathBuf, Arc<tokio::sync::Mutex<()>>>>);
+
+impl Turns {
+    async fn take(&self, repo: &Path) -> Turn {
+        let queue = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(repo.into()).or_default().clone();
+        queue.lock_owned().await
+    }
+}

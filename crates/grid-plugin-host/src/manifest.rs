@@ -39,7 +39,10 @@ impl Manifest {
         let manifest: Self = from_toml(&String::from_utf8_lossy(bytes), Path::new(FILE_NAME))?;
         let Self { name, version, api, .. } = &manifest;
         if project_name(name).ok().as_ref() != Some(name) {
-            return Err(Refusal::contract(format!("`{name}` cannot name a plugin"), "use lower-case words and hyphens"));
+            return Err(Refusal::contract(
+                format!("`{name}` cannot name a plugin"),
+                "use lower-case words and hyphens",
+            ));
         }
         if version.is_empty() || !version.chars().all(|c| c.is_ascii_alphanumeric() || ".-+".contains(c)) {
             return Err(Refusal::contract(format!("`{version}` is not a version"), "write one such as 1.0.0"));

@@ -35,6 +35,11 @@ pub fn write_durably(path: &Path, text: &str) -> Result<(), Refusal> {
     write().map_err(|error| Refusal::file(path, error))
 }
 
+/// Replaces a file's text unless someone has changed it from `saved`, and returns whether it did.
+pub fn replace_unchanged(path: &Path, saved: Option<String>, text: &str) -> Result<bool, Refusal> {
+    Staged::new(path.into(), text, saved)?.place().map_err(|error| Refusal::file(path, error))
+}
+
 /// Changes whenever a file does, so that a start need not read files that have not.
 pub(crate) fn stamp(metadata: &Metadata) -> String {
     format!("{}:{}:{}.{}", metadata.ino(), metadata.len(), metadata.ctime(), metadata.ctime_nsec())

@@ -138,7 +138,12 @@ impl Txn<'_> {
     }
 
     /// Reads a card into a database that is being rebuilt, in the stage that its file gives.
-    pub fn restore(&mut self, slug: &Slug, checkouts: &[Checkout], facts: &Facts) -> Result<Result<Option<Decided>, Need>, Refusal> {
+    pub fn restore(
+        &mut self,
+        slug: &Slug,
+        checkouts: &[Checkout],
+        facts: &Facts,
+    ) -> Result<Result<Option<Decided>, Need>, Refusal> {
         let Some((text, ..)) = self.read_stranger(slug)? else { return Ok(Ok(None)) };
         let command = Command::Restore { text: text.clone(), checkouts: checkouts.to_vec() };
         Ok(self.run(self.unfiled(slug)?, &command, facts, OnDisk::Text(&text))?.map(Some))

@@ -16,7 +16,7 @@ mod txn;
 mod writer;
 
 pub use demo::DEMO_PROJECT;
-pub use files::{read_text, write_durably};
+pub use files::{read_text, replace_unchanged, write_durably};
 pub use layout::Layout;
 pub use offline::Wanted;
 pub use projects::Projects;

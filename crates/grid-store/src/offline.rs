@@ -20,6 +20,7 @@ use crate::{
 
 /// How much of the board a read needs.
 pub enum Wanted<'a> {
+    Nothing,
     Card(&'a CardRef),
     List,
     Search,
@@ -36,8 +37,12 @@ impl Reader {
             let Some(slug) = only_match(layout, card)? else { return Ok(board) };
             load(&layout.card(&slug))?;
             let blockers = board.numbered(slug.number)?.map(|card| card.blocked_by).unwrap_or_default();
-            blockers.iter().map(|slug| layout.card(slug)).filter(|path| path.exists()).try_for_each(|path| load(&path))?;
-        } else {
+            blockers
+                .iter()
+                .map(|slug| layout.card(slug))
+                .filter(|path| path.exists())
+                .try_for_each(|path| load(&path))?;
+        } else if !matches!(wanted, Wanted::Nothing) {
             layout.files().filter(|path| layout.may_be_card(path)).try_for_each(|path| load(&path))?;
         }
         Ok(board)

@@ -60,7 +60,12 @@ impl Reader {
         Ok(Self { db: schema::open_for_reading(&layout.database())?, layout: layout.clone() })
     }
 
-    pub(crate) fn rows<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Answer<Vec<T>> {
+    pub(crate) fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> Result<T>,
+    ) -> Answer<Vec<T>> {
         let run = || self.db.prepare_cached(sql)?.query_and_then(params, read)?.collect::<Result<_>>();
         Ok(run()?)
     }
@@ -104,7 +109,9 @@ impl Reader {
             (None, None) => self.cards_where("1 ORDER BY number", []),
             (Some(stage), None) => self.cards_where("stage = ? ORDER BY number", [stage]),
             (None, Some(project)) => self.cards_where("project = ? ORDER BY number", [project]),
-            (Some(stage), Some(project)) => self.cards_where("project = ? AND stage = ? ORDER BY number", [project, stage]),
+            (Some(stage), Some(project)) => {
+                self.cards_where("project = ? AND stage = ? ORDER BY number", [project, stage])
+            }
         }
     }
 

@@ -23,7 +23,8 @@ pub(crate) fn start(layout: Layout, jobs: Jobs) -> mpsc::Sender<Slug> {
     std::thread::spawn(move || {
         while let Ok(first) = receiver.recv() {
             std::thread::sleep(DELAY);
-            let slugs: Vec<Slug> = BTreeSet::from_iter([first].into_iter().chain(receiver.try_iter())).into_iter().collect();
+            let slugs: Vec<Slug> =
+                BTreeSet::from_iter([first].into_iter().chain(receiver.try_iter())).into_iter().collect();
             slugs.chunks(FILES_PER_JOB).for_each(|chunk| sync_all(&layout, &jobs, chunk));
         }
     });

@@ -80,7 +80,12 @@ pub(crate) fn to_json(value: &impl Serialize) -> Result<String, Refusal> {
 
 impl Txn<'_> {
     /// Decides a command against the card as it stands, a save that the watcher has not yet reported included.
-    pub fn submit(&mut self, target: &Target, command: &Command, facts: &Facts) -> Result<Result<Decided, Need>, Refusal> {
+    pub fn submit(
+        &mut self,
+        target: &Target,
+        command: &Command,
+        facts: &Facts,
+    ) -> Result<Result<Decided, Need>, Refusal> {
         let slug = match target {
             Target::Card(slug) => slug,
             Target::New(project) => {
@@ -173,7 +178,8 @@ impl Txn<'_> {
         self.read.put(card, (text != stored).then_some(&text), words.as_deref())?;
         if before.card.blocked_by != card.blocked_by {
             for blocker in &before.card.blocked_by {
-                self.read.execute("DELETE FROM blockers WHERE blocker = ? AND card = ?", [blocker.number, slug.number])?;
+                self.read
+                    .execute("DELETE FROM blockers WHERE blocker = ? AND card = ?", [blocker.number, slug.number])?;
             }
             for blocker in &card.blocked_by {
                 self.read.execute("INSERT OR IGNORE INTO blockers VALUES (?, ?)", [blocker.number, slug.number])?;

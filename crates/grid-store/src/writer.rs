@@ -170,7 +170,8 @@ impl Writer {
         sql("BEGIN IMMEDIATE")?;
         for job in group {
             sql("SAVEPOINT job")?;
-            let mut txn = Txn { read: &self.read, projects: &self.projects, earlier: afterwards, own: Default::default() };
+            let mut txn =
+                Txn { read: &self.read, projects: &self.projects, earlier: afterwards, own: Default::default() };
             let (stands, reply) = job(&mut txn);
             replies.push(reply);
             if stands {

@@ -1,1 +1,21 @@
+//! Grid's daemon. It carries commands to the core, finds the facts that the core asks for, and runs its effects.
 
+mod boot;
+mod card_copy;
+mod commands;
+mod daemon;
+mod effects;
+mod handlers;
+mod http;
+mod places;
+mod reads;
+mod rebuild;
+mod sessions;
+mod tokens;
+mod watcher;
+
+pub use boot::{DETACH_FLAG, NAME, main};
+pub use places::{Places, default_settings};
+pub use reads::{Board, Read};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

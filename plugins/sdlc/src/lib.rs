@@ -55,7 +55,8 @@ fn is_any(section: &Section, names: &[&str]) -> bool {
 
 fn has_content(sections: &[Section], position: usize) -> bool {
     let is_its_own = |section: &&Section| !is_any(section, &REQUIRED.concat()) && !is_any(section, &FROM_GIT);
-    let mut parts = [&sections[position]].into_iter().chain(subsections(sections, position).iter().take_while(is_its_own));
+    let mut parts =
+        [&sections[position]].into_iter().chain(subsections(sections, position).iter().take_while(is_its_own));
     parts.any(|section| shows_text(&section.text))
 }
 

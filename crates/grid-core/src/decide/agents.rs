@@ -36,7 +36,8 @@ impl Draft<'_> {
     }
 
     fn plan_checkouts(&mut self) -> Ruled {
-        let repos = self.facts.repos.as_ref().ok_or_else(|| Halt::Needs(Need::Repos(self.state.project.repos.clone())))?;
+        let repos =
+            self.facts.repos.as_ref().ok_or_else(|| Halt::Needs(Need::Repos(self.state.project.repos.clone())))?;
         let plan = |(position, repo)| Checkout::planned(&self.card().slug, repo, position, &self.facts.worktrees);
         self.emit(Event::CheckoutsPlanned { checkouts: repos.iter().enumerate().map(plan).collect() });
         Ok(())
@@ -115,7 +116,10 @@ impl Draft<'_> {
         let (slug, stage) = (self.slug(), self.card().stage);
         if stage.role().is_some() && self.card().flight.is_none() {
             self.dismiss_agent();
-            self.hold(Refusal { fix: format!("{}, then grid card move {slug} {stage}", refusal.fix), ..refusal.clone() });
+            self.hold(Refusal {
+                fix: format!("{}, then grid card move {slug} {stage}", refusal.fix),
+                ..refusal.clone()
+            });
         }
     }
 
@@ -133,6 +137,9 @@ impl Draft<'_> {
 
     pub(super) fn turn_ended(&mut self, id: &SessionId, end: &TurnEnd) {
         let Some(session) = self.current_session(id).filter(|session| session.is_live()) else { return };
+        if (session.status, end) == (SessionStatus::Queued, &TurnEnd::DaemonStopped) {
+            return self.wake_if_queued();
+        }
         let (role, has_more_to_do) = (session.role, session.unread().iter().any(|mail| mail.wakes));
         let (slug, stage) = (self.slug(), self.card().stage);
         self.emit(Event::TurnEnded { role, end: end.clone() });

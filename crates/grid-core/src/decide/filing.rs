@@ -42,8 +42,9 @@ impl Draft<'_> {
         self.emit(Event::CheckoutsPlanned { checkouts: checkouts.to_vec() });
         let (slug, stage) = (self.slug(), self.card().stage);
         if stage >= Stage::Review {
-            let work = self.work()?;
-            if stage > Stage::Review && work.iter().any(|work| work.is_unlanded()) {
+            // A repository that cannot be read must not keep its cards off the board.
+            let work = if self.facts.failure.is_some() { &[] } else { self.work()? };
+            if stage > Stage::Review && (work.is_empty() || work.iter().any(|work| work.is_unlanded())) {
                 self.emit(Event::Moved { from: stage, to: Stage::Review });
                 self.hold(Refusal::decision(
                     "the database was rebuilt from the card files, so its approval must be given again",

@@ -165,7 +165,9 @@ impl Draft<'_> {
         } else {
             self.hold(Refusal::decision(
                 format!("{slug} stays open: work appeared in its worktree as it was closing"),
-                format!("hand it in with grid execution finish, or discard it with `grid review reject {slug} --close`"),
+                format!(
+                    "hand it in with grid execution finish, or discard it with `grid review reject {slug} --close`"
+                ),
             ));
         }
     }

@@ -170,7 +170,9 @@ impl<'a> Draft<'a> {
             Command::Move { to, .. } if by_gate || !matches!(self.facts.actor, Actor::Owner | Actor::Assistant) => {
                 Some(Event::MoveRefused { to: *to, refusal: refusal.clone() })
             }
-            Command::Finish { .. } if by_gate => Some(Event::MoveRefused { to: Stage::Review, refusal: refusal.clone() }),
+            Command::Finish { .. } if by_gate => {
+                Some(Event::MoveRefused { to: Stage::Review, refusal: refusal.clone() })
+            }
             _ => None,
         };
         self.decision.events.extend(record);

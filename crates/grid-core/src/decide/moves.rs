@@ -51,7 +51,8 @@ impl Draft<'_> {
             Some(Flight::Landing(_)) => "has a landing in flight",
             Some(Flight::Closing) => "is closing",
         };
-        Err(Refusal::contract(format!("{slug} {doing}"), format!("wait for that to end; see grid card show {slug}")).into())
+        Err(Refusal::contract(format!("{slug} {doing}"), format!("wait for that to end; see grid card show {slug}"))
+            .into())
     }
 
     fn off_route(&self, to: Stage) -> Refusal {

@@ -75,7 +75,8 @@ impl Draft<'_> {
     }
 
     pub(super) fn hand_in(&mut self, work: &[Work]) {
-        self.emit(Event::HandedIn { snapshots: work.iter().map(|work| work.snapshot.clone()).collect() });
+        let snapshots = work.iter().map(|work| work.snapshot.clone()).collect();
+        self.emit(Event::HandedIn { snapshots, files: work.iter().map(|work| work.files.len()).sum() });
     }
 
     /// Approves what was handed in. If the work has changed since, the owner is shown how, and must answer again.

@@ -77,7 +77,9 @@ impl<'de> Deserialize<'de> for Written {
                 while let Some(key) = map.next_key::<String>()? {
                     match key.to_lowercase().as_str() {
                         key @ ("title" | "stage" | "type" | "difficulty" | "parent" | "rev") => {
-                            written.scalars.extend(map.next_value::<Option<String>>()?.map(|value| (key.into(), value)));
+                            written
+                                .scalars
+                                .extend(map.next_value::<Option<String>>()?.map(|value| (key.into(), value)));
                         }
                         "blocked_by" => written.blocked_by = map.next_value::<Option<_>>()?.unwrap_or_default(),
                         _ => drop(map.next_value::<de::IgnoredAny>()?),

@@ -1,0 +1,132 @@
+//! The small process between the daemon and whatever it starts.
+//!
+//! It ends every descendant when its child exits, when it is told to, or when the daemon goes. It learns the last from
+//! a file lock, which the kernel releases even after `kill -9`.
+
+use std::{
+    collections::HashMap,
+    ffi::OsString,
+    fs::File,
+    io,
+    os::unix::process::CommandExt,
+    path::Path,
+    process::{Command, ExitCode},
+    time::{Duration, Instant},
+};
+
+use rustix::process::{self, Pid, Signal, WaitOptions};
+use signal_hook::{consts::signal, iterator::Signals};
+use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+
+/// The name under which the `grid` binary acts as a supervisor.
+pub const NAME: &str = "grid-supervisor";
+/// Held by the daemon for as long as it lives.
+pub(crate) const LIFELINE_LOCK: &str = "lifeline.lock";
+/// Shared by all supervisors, so that the next daemon can wait for them.
+pub(crate) const CHILDREN_LOCK: &str = "children.lock";
+
+const GRACE: Duration = Duration::from_secs(2);
+/// A process stuck in the kernel cannot be killed, and must not hold up the next daemon for ever.
+const GIVE_UP: Duration = Duration::from_secs(7);
+const TERMINATED: u8 = 143;
+const NOT_FOUND: u8 = 127;
+
+pub fn main(args: &[OsString]) -> ExitCode {
+    ExitCode::from(supervise(args).unwrap_or_else(|error| {
+        eprintln!("{error}");
+        NOT_FOUND
+    }))
+}
+
+fn supervise(args: &[OsString]) -> io::Result<u8> {
+    let number = |arg: &OsString| arg.to_str().and_then(|text| text.parse::<u32>().ok()).unwrap_or(0);
+    let [folder, daemon, patience, program, args @ ..] = args else {
+        return Err(io::Error::other("only the Grid daemon starts a supervisor"));
+    };
+    let mut signals = Signals::new([signal::SIGTERM, signal::SIGINT, signal::SIGHUP, signal::SIGCHLD])?;
+    let children = File::open(Path::new(folder).join(CHILDREN_LOCK))?;
+    children.lock_shared()?;
+    // The lifeline may by now be the next daemon's.
+    if std::os::unix::process::parent_id() != number(daemon) {
+        return Ok(TERMINATED);
+    }
+    let _ = process::setsid();
+    // Orphans come to this process and not to init, so none can slip away by forking twice.
+    #[cfg(target_os = "linux")]
+    process::set_child_subreaper(Some(process::getpid()))?;
+
+    let (lifeline, patience) = (File::open(Path::new(folder).join(LIFELINE_LOCK))?, number(patience));
+    std::thread::spawn(move || {
+        let _ = lifeline.lock_shared();
+        std::thread::sleep(Duration::from_millis(patience.into()));
+        let _ = process::kill_process(process::getpid(), Signal::TERM);
+    });
+
+    let child = Command::new(program).args(args).process_group(0).spawn();
+    let child = Pid::from_child(&child.map_err(|error| io::Error::other(format!("{}: {error}", program.display())))?);
+    let mut status = None;
+    for signal in &mut signals {
+        let has_children = reap(child, &mut status);
+        if status.is_some() || signal != signal::SIGCHLD {
+            if has_children || !cfg!(target_os = "linux") {
+                end_descendants(child, &mut status);
+            }
+            break;
+        }
+    }
+    Ok(status.unwrap_or(TERMINATED))
+}
+
+/// Collects the children that have exited, and returns whether any is left.
+fn reap(child: Pid, status: &mut Option<u8>) -> bool {
+    loop {
+        match process::wait(WaitOptions::NOHANG) {
+            Ok(Some((pid, ended))) if pid == child => {
+                let code = ended.exit_status().or(ended.terminating_signal().map(|signal| 128 + signal));
+                *status = Some(code.map_or(TERMINATED, |code| code as u8));
+            }
+            Ok(Some(_)) => {}
+            Ok(None) => return true,
+            Err(_) => return false,
+        }
+    }
+}
+
+fn end_descendants(child: Pid, status: &mut Option<u8>) {
+    let (start, mut asked) = (Instant::now(), Vec::new());
+    while start.elapsed() < GIVE_UP {
+        let living = descendants();
+        if !reap(child, status) && living.is_empty() {
+            break;
+        }
+        for pid in living {
+            if start.elapsed() > GRACE {
+                let _ = process::kill_process(pid, Signal::KILL);
+            } else if !asked.contains(&pid) {
+                let _ = process::kill_process(pid, Signal::TERM);
+                asked.push(pid);
+            }
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Where orphans cannot be adopted, those that are still in this session count too.
+fn descendants() -> Vec<Pid> {
+    let Ok(mut system) = System::new() else { return Vec::new() };
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
+    let me = sysinfo::Pid::from_u32(std::process::id());
+    let mut children: HashMap<_, Vec<_>> = HashMap::new();
+    for (pid, found) in system.processes().iter().filter(|(pid, _)| **pid != me) {
+        let parent = if found.session_id() == Some(me) { Some(me) } else { found.parent() };
+        children.entry(parent).or_default().push((*pid, found.status()));
+    }
+    let (mut parents, mut living) = (vec![me], Vec::new());
+    while let Some(parent) = parents.pop() {
+        for (pid, status) in children.remove(&Some(parent)).unwrap_or_default() {
+            parents.push(pid);
+            living.extend(Pid::from_raw(pid.as_u32() as i32).filter(|_| status != ProcessStatus::Zombie));
+        }
+    }
+    living
+}

@@ -1,0 +1,211 @@
+//! Requests about cards, and their replies.
+
+use std::path::PathBuf;
+
+use grid_core::{
+    Actor, Card, CardRef, CardType, Event, Landed, Link, Millis, Override, Refusal, Role, Rung, Runtime, SessionId,
+    SessionStatus, Slug, Snapshot, Stage, TurnEnd,
+};
+
+use crate::wire;
+
+wire! { requests:
+    /// Files a card. A stage other than Inbox passes every gate on the way there.
+    #[derive(Default)]
+    pub struct FileCard {
+        pub title: String,
+        #[serde(default)]
+        pub body: String,
+        /// Without it, the project comes from the parent, the session, `cwd` or the text, in that order.
+        pub project: Option<String>,
+        #[serde(default)]
+        pub new_project: bool,
+        pub cwd: Option<PathBuf>,
+        pub stage: Option<Stage>,
+        #[serde(rename = "type")]
+        pub kind: Option<CardType>,
+        pub difficulty: Option<Rung>,
+        pub parent: Option<CardRef>,
+        #[serde(default)]
+        pub blocked_by: Vec<CardRef>,
+    }
+
+    /// Lists cards in the order they were filed, closed ones too.
+    pub struct ListCards {
+        pub stage: Option<Stage>,
+        pub project: Option<String>,
+    }
+
+    /// Finds the cards whose title or body has every word of `text`, newest first.
+    pub struct SearchCards {
+        pub text: String,
+        pub stage: Option<Stage>,
+        pub project: Option<String>,
+        /// 50 unless given.
+        pub limit: Option<u32>,
+    }
+
+    /// A card with its body.
+    pub struct ShowCard {
+        pub card: CardRef,
+    }
+
+    /// What has happened to a card, oldest first.
+    pub struct ShowHistory {
+        pub card: CardRef,
+    }
+
+    /// Moves a card through the gates. A move to Close answers when the card has closed or is held.
+    pub struct MoveCard {
+        pub card: CardRef,
+        pub stage: Stage,
+        #[serde(default)]
+        pub overrides: Vec<Override>,
+    }
+
+    /// Merges a card's approved work into its base, and answers when that has ended.
+    pub struct LandCard {
+        pub card: CardRef,
+    }
+
+    /// Approves the plan of a card in Prepare, which moves it to Doing.
+    pub struct ApprovePlan {
+        pub card: CardRef,
+    }
+
+    /// Writes the note as the card's Review block, and moves the card to Review.
+    pub struct Finish {
+        pub card: CardRef,
+        pub note: String,
+    }
+
+    /// Approves the content that was handed in, and moves the card on.
+    pub struct Approve {
+        pub card: CardRef,
+    }
+
+    /// Sends a card in Review back to its builder.
+    pub struct RequestChanges {
+        pub card: CardRef,
+        pub note: String,
+    }
+
+    /// Returns a card to Inbox with its code, or with `close` discards it.
+    pub struct Reject {
+        pub card: CardRef,
+        #[serde(default)]
+        pub close: bool,
+    }
+}
+
+wire! { replies:
+    pub struct CardView {
+        pub slug: Slug,
+        pub number: u32,
+        pub title: String,
+        pub stage: Stage,
+        pub project: String,
+        #[serde(rename = "type")]
+        pub kind: CardType,
+        pub difficulty: Rung,
+        pub path: PathBuf,
+        /// Null until it is ready, and after it is removed.
+        pub worktree: Option<PathBuf>,
+        pub branch: Option<String>,
+        pub session: Option<SessionView>,
+        pub parent: Option<Slug>,
+        pub blocked_by: Vec<Slug>,
+        /// The blockers that are still open.
+        pub waiting_on: Vec<Slug>,
+        /// Why the card is not going on by itself.
+        pub hold: Option<Refusal>,
+    }
+
+    pub struct SessionView {
+        pub id: SessionId,
+        pub role: Role,
+        pub runtime: Runtime,
+        pub status: SessionStatus,
+        pub last_turn: Option<TurnEnd>,
+    }
+
+    pub struct CardReply {
+        pub card: CardView,
+        /// What happens next, or what the card waits for its owner to do.
+        pub next: Option<String>,
+        pub landed: Vec<Landed>,
+    }
+
+    pub struct CardList {
+        pub cards: Vec<CardView>,
+        /// Whether a limit left some out.
+        pub more: bool,
+        pub problems: Vec<FileProblem>,
+    }
+
+    /// A file among the cards that cannot be read as one.
+    pub struct FileProblem {
+        pub path: PathBuf,
+        pub message: String,
+    }
+
+    pub struct CardPage {
+        #[serde(flatten)]
+        pub summary: CardReply,
+        pub body: String,
+        pub base: Option<String>,
+        /// The content that an approval would cover, or does.
+        pub handed_in: Vec<Snapshot>,
+        pub approved: bool,
+        pub problem: Option<FileProblem>,
+    }
+
+    pub struct Finished {
+        #[serde(flatten)]
+        pub summary: CardReply,
+        pub files_touched: usize,
+    }
+
+    pub struct History {
+        pub card: CardView,
+        pub events: Vec<HistoryEntry>,
+    }
+
+    /// One event, in a card's history or in the event stream.
+    pub struct HistoryEntry {
+        pub seq: i64,
+        pub card: Slug,
+        pub at: Millis,
+        pub actor: Actor,
+        pub summary: String,
+        pub detail: Event,
+    }
+}
+
+impl CardView {
+    pub fn new(card: Card, path: PathBuf, blockers: Vec<Link>) -> Self {
+        Self {
+            number: card.slug.number,
+            project: card.slug.project.clone(),
+            path,
+            worktree: card.worktree().cloned(),
+            branch: card.checkouts.first().map(|checkout| checkout.branch.clone()),
+            session: card.session.map(|session| SessionView {
+                id: session.id,
+                role: session.role,
+                runtime: session.runtime,
+                status: session.status,
+                last_turn: session.last_turn,
+            }),
+            waiting_on: blockers.into_iter().filter(|link| link.stage != Stage::Close).map(|link| link.slug).collect(),
+            slug: card.slug,
+            title: card.title,
+            stage: card.stage,
+            kind: card.kind,
+            difficulty: card.rung,
+            parent: card.parent,
+            blocked_by: card.blocked_by,
+            hold: card.hold,
+        }
+    }
+}

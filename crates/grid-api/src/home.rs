@@ -1,0 +1,64 @@
+//! `GRID_HOME`: where a daemon keeps its state, and how a client finds it.
+
+use std::{
+    fs::{self, File, TryLockError},
+    path::{Path, PathBuf},
+};
+
+use grid_core::Slug;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    pub root: PathBuf,
+}
+
+/// `daemon.json`, written when the daemon is ready to answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DaemonFile {
+    pub pid: u32,
+    pub port: u16,
+    pub url: String,
+    pub version: String,
+    pub workspace: PathBuf,
+    /// What the owner should know about how this start went.
+    pub notices: Vec<String>,
+}
+
+impl Home {
+    pub fn token(&self) -> PathBuf {
+        self.root.join("active-token")
+    }
+
+    pub fn daemon_file(&self) -> PathBuf {
+        self.root.join("daemon.json")
+    }
+
+    pub fn lock(&self) -> PathBuf {
+        self.root.join("daemon.lock")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.root.join("gridd.log")
+    }
+
+    pub fn worktrees(&self) -> PathBuf {
+        self.root.join("worktrees")
+    }
+
+    /// The card whose worktree holds `folder`.
+    pub fn card_working_in(&self, folder: &Path) -> Option<Slug> {
+        let name = folder.strip_prefix(self.worktrees()).ok()?.iter().next()?.to_str()?;
+        name.split('.').next()?.parse().ok()
+    }
+
+    /// Whether a daemon holds this home, which it does from before it answers until it has quite gone.
+    pub fn is_held(&self) -> bool {
+        File::open(self.lock()).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// The running daemon. The file that a killed one left is ignored, so no token goes to whoever took its port.
+    pub fn daemon(&self) -> Option<DaemonFile> {
+        self.is_held().then(|| serde_json::from_slice(&fs::read(self.daemon_file()).ok()?).ok())?
+    }
+}

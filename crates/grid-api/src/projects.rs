@@ -1,0 +1,70 @@
+//! Requests about projects and settings, and their replies.
+
+use std::path::PathBuf;
+
+use grid_core::{DeliveryMode, Repo, Runtime};
+
+use crate::wire;
+
+wire! { requests:
+    /// Makes the git repository that holds `path` a project. Repeating it changes nothing.
+    pub struct Init {
+        /// Absolute.
+        pub path: PathBuf,
+        pub name: Option<String>,
+    }
+
+    /// The board's projects.
+    pub struct ListProjects {}
+
+    /// The value in force of one setting, or of all.
+    pub struct GetSettings {
+        pub key: Option<String>,
+        pub project: Option<String>,
+    }
+
+    /// Sets a setting for the workspace or for one project. With no value, it inherits again.
+    pub struct SetSetting {
+        pub key: String,
+        pub value: Option<String>,
+        pub project: Option<String>,
+    }
+}
+
+wire! { replies:
+    pub struct ProjectView {
+        pub name: String,
+        pub repos: Vec<Repo>,
+        pub runtime: Runtime,
+        pub delivery: DeliveryMode,
+        pub cards: u32,
+    }
+
+    pub struct ProjectReply {
+        pub project: ProjectView,
+    }
+
+    pub struct ProjectList {
+        pub projects: Vec<ProjectView>,
+        /// The folders that hold more than one project.
+        pub folders: Vec<SharedFolder>,
+    }
+
+    pub struct SharedFolder {
+        pub path: PathBuf,
+        pub projects: Vec<String>,
+    }
+
+    pub struct Setting {
+        pub key: String,
+        pub value: String,
+    }
+
+    pub struct SettingList {
+        pub project: Option<String>,
+        /// The setting that was named, if one was.
+        #[serde(flatten)]
+        pub named: Option<Setting>,
+        pub settings: Vec<Setting>,
+    }
+}

@@ -1,0 +1,75 @@
+//! `grid card …`
+
+mod history;
+mod list;
+mod moves;
+mod new;
+mod show;
+
+use grid_api::CardReply;
+use grid_core::{CardRef, Stage};
+
+use crate::{
+    context::Context,
+    output::{Done, Text},
+};
+
+#[derive(clap::Subcommand)]
+pub enum Verb {
+    /// File a card into Inbox
+    New(new::Args),
+    /// List cards, with what each waits on
+    Ls(list::Args),
+    /// Find the cards that have every one of these words
+    Search(list::SearchArgs),
+    /// Show a card, its body and its review notes
+    Show(OneCard),
+    /// Move a card to a stage, through the gates
+    Move(moves::Args),
+    /// Merge a card's approved work into its base
+    Land(OneCard),
+    /// Show what has happened to a card
+    History(OneCard),
+}
+
+#[derive(clap::Args)]
+pub struct OneCard {
+    /// The card's slug, number or file
+    #[arg(value_name = "REF")]
+    pub card: CardRef,
+}
+
+impl Verb {
+    pub fn run(self, cx: &Context) -> Done {
+        match self {
+            Verb::New(args) => new::run(cx, args),
+            Verb::Ls(args) => list::run(cx, args),
+            Verb::Search(args) => list::search(cx, args),
+            Verb::Show(args) => show::run(cx, args.card),
+            Verb::Move(args) => moves::run(cx, args),
+            Verb::Land(args) => moves::land(cx, args.card),
+            Verb::History(args) => history::run(cx, args.card),
+        }
+    }
+}
+
+/// Answers a verb that moved a card: `did` says how, and the rest says what follows.
+pub fn answer_move(cx: &Context, reply: &CardReply, did: &str) -> Done {
+    cx.answer(reply, |text| {
+        text.line(format!("{} {did} {}", reply.card.slug, reply.card.stage));
+        add_what_follows(text, reply);
+    })
+}
+
+fn add_what_follows(text: &mut Text, reply: &CardReply) {
+    let card = &reply.card;
+    if let Some(worktree) = card.worktree.as_ref().filter(|_| card.stage.role().is_some()) {
+        text.labelled("worktree", worktree.to_string_lossy());
+    }
+    if let Some(hold) = &card.hold {
+        text.labelled("held", &hold.message);
+    }
+    if let Some(next) = reply.next.as_ref().filter(|_| card.stage != Stage::Inbox) {
+        text.labelled("next", next);
+    }
+}

@@ -1,0 +1,58 @@
+//! `grid card new`
+
+use std::path::PathBuf;
+
+use grid_api::FileCard;
+use grid_core::{CardRef, CardType, Rung, Stage, checked_title};
+
+use crate::{
+    context::{Context, current_folder, read_named},
+    output::Done,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// At most 60 characters
+    title: String,
+    /// What the card asks for, in Markdown
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    body: Option<String>,
+    /// Read the body from a file, or from standard input with -
+    #[arg(long, value_name = "FILE", conflicts_with = "body")]
+    body_file: Option<PathBuf>,
+    /// Without it, the current folder's project, or else the one that the text names
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+    /// Add the project if it is not on the board
+    #[arg(long)]
+    new_project: bool,
+    /// Go straight on to this stage, through the gates
+    #[arg(long)]
+    stage: Option<Stage>,
+    /// feature, bug, chore, research or masterplan
+    #[arg(long = "type", value_name = "TYPE")]
+    kind: Option<CardType>,
+    /// trivial, easy, medium, hard or very-hard
+    #[arg(long, value_name = "RUNG")]
+    difficulty: Option<Rung>,
+    /// Make it a subcard of this card
+    #[arg(long, value_name = "REF")]
+    parent: Option<CardRef>,
+    /// Start it when these cards have closed
+    #[arg(long, value_name = "REF,REF", value_delimiter = ',')]
+    blocked_by: Vec<CardRef>,
+}
+
+pub fn run(cx: &Context, args: Args) -> Done {
+    let Args { title, body, body_file, project, new_project, stage, kind, difficulty, parent, blocked_by } = args;
+    let title = checked_title(&title)?;
+    let body = body_file.as_deref().map(read_named).transpose()?.or(body).unwrap_or_default();
+    let cwd = current_folder();
+    let reply =
+        cx.call(&FileCard { title, body, project, new_project, cwd, stage, kind, difficulty, parent, blocked_by })?;
+    cx.answer(&reply, |text| {
+        let card = &reply.card;
+        text.line(format!("{} filed in {} · {} {}", card.slug, card.stage, card.number, card.title));
+        super::add_what_follows(text, &reply);
+    })
+}

@@ -1,0 +1,48 @@
+//! `grid card show`
+
+use grid_api::{CardPage, ShowCard};
+use grid_core::{CardRef, Stage};
+
+use crate::{
+    context::Context,
+    output::{BOLD, Done, Text},
+};
+
+pub fn run(cx: &Context, card: CardRef) -> Done {
+    let page = cx.read(&ShowCard { card })?;
+    cx.answer(&page, |text| word(&page.reply, text))
+}
+
+fn word(page: &CardPage, text: &mut Text) {
+    let card = &page.summary.card;
+    text.add(BOLD, &format!("{} {}", card.number, card.title)).line("");
+    text.line(format!("{} · {} · {} · {}", card.slug, card.stage, card.kind, card.difficulty));
+    text.labelled("file", card.path.to_string_lossy());
+    let rows = [
+        (
+            "unreadable",
+            page.problem.as_ref().map(|p| format!("{}; this is the last text that could be read", p.message)),
+        ),
+        ("parent", card.parent.as_ref().map(ToString::to_string)),
+        ("waiting", (!card.waiting_on.is_empty() && card.hold.is_none()).then(|| super::list::remark(card))),
+        ("worktree", card.worktree.as_ref().map(|path| path.display().to_string())),
+        ("branch", card.branch.as_ref().zip(page.base.as_ref()).map(|(branch, base)| format!("{branch}, from {base}"))),
+        ("session", card.session.as_ref().map(|s| format!("{} · {} on {} · {}", s.id, s.role, s.runtime, s.status))),
+    ];
+    for (label, value) in rows {
+        value.inspect(|value| _ = text.labelled(label, value));
+    }
+    if let Some(base) = page.base.as_ref().filter(|_| card.stage == Stage::Review) {
+        page.handed_in
+            .iter()
+            .for_each(|work| _ = text.labelled("diff", format!("git diff {base}...{}", work.commit.short())));
+    }
+    for landed in &page.summary.landed {
+        text.labelled("landed", format!("on {} as {}", landed.base, landed.commit.short()));
+    }
+    card.hold.as_ref().inspect(|hold| _ = text.labelled("held", &hold.message));
+    page.summary.next.as_ref().filter(|_| card.waiting_on.is_empty()).inspect(|next| _ = text.labelled("next", next));
+    if !page.body.trim().is_empty() {
+        text.line("").line(page.body.trim_matches('\n'));
+    }
+}

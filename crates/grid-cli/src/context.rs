@@ -1,0 +1,126 @@
+//! What every verb can reach: the daemon, or the files when it is down.
+
+use std::{
+    env, fs,
+    io::Read as _,
+    path::{Path, PathBuf},
+};
+
+use grid_agents::TOKEN_VARIABLE;
+use grid_api::{Client, DaemonFile, Route};
+use grid_core::{CardRef, Refusal, text::FILE_CAP_BYTES};
+use grid_store::{Projects, Reader};
+use gridd::{Board, Places, Read};
+use serde::Serialize;
+
+use crate::output::{Done, Output, Text};
+
+/// Set by coding agents in the shells that they run commands in.
+const AGENT_SHELL_VARIABLES: [&str; 8] = [
+    "CLAUDECODE",
+    "CODEX_SANDBOX",
+    "CODEX_THREAD_ID",
+    "GEMINI_CLI",
+    "CURSOR_AGENT",
+    "COPILOT_CLI",
+    "OPENCODE",
+    "AI_AGENT",
+];
+
+pub struct Context {
+    pub places: Places,
+    pub output: Output,
+}
+
+/// A reply, with where it came from.
+#[derive(Serialize)]
+pub struct Sourced<T> {
+    #[serde(flatten)]
+    pub reply: T,
+    /// Read from the files, because the daemon is down.
+    pub offline: bool,
+}
+
+impl Context {
+    pub fn new(output: Output) -> Result<Self, Refusal> {
+        Ok(Self { places: Places::from_env()?, output })
+    }
+
+    pub fn answer<T: Serialize>(&self, data: &T, word: impl FnOnce(&mut Text)) -> Done {
+        self.output.answer(data, word)
+    }
+
+    /// The running daemon, unless it serves another workspace than the one asked for.
+    pub fn daemon(&self) -> Result<Option<DaemonFile>, Refusal> {
+        match self.places.home.daemon() {
+            Some(daemon) if self.places.names_workspace && daemon.workspace != self.places.workspace.root => {
+                Err(Refusal::failure(
+                    format!("the daemon serves {}, and GRID_WORKSPACE names another", daemon.workspace.display()),
+                    "unset GRID_WORKSPACE, or grid restart to serve that one",
+                ))
+            }
+            daemon => Ok(daemon),
+        }
+    }
+
+    pub fn client(&self, daemon: &DaemonFile) -> Result<Client, Refusal> {
+        // A session that has a token of its own never falls back to the owner's.
+        let token = match env::var_os(TOKEN_VARIABLE) {
+            Some(token) => token.to_string_lossy().into_owned(),
+            None => {
+                let path = self.places.home.token();
+                fs::read_to_string(&path).map_err(|error| Refusal::file(&path, error))?
+            }
+        };
+        let is_assistant =
+            AGENT_SHELL_VARIABLES.iter().any(|name| env::var_os(name).is_some_and(|set| !set.is_empty()));
+        Ok(Client::new(&daemon.url, token.trim()).for_assistant(is_assistant))
+    }
+
+    pub fn call<R: Route>(&self, request: &R) -> Result<R::Reply, Refusal> {
+        let daemon = self.daemon()?.ok_or_else(|| Refusal::failure("the daemon is not running", "grid start"))?;
+        self.client(&daemon)?.call(request)
+    }
+
+    /// Asks the daemon, or reads the files and says so.
+    pub fn read<R: Read>(&self, request: &R) -> Result<Sourced<R::Reply>, Refusal> {
+        if let Some(daemon) = self.daemon()? {
+            return Ok(Sourced { reply: self.client(&daemon)?.call(request)?, offline: false });
+        }
+        let layout = &self.places.workspace;
+        let reader = match request.wanted() {
+            Some(wanted) => Reader::from_files(layout, &wanted)?,
+            None => Reader::open(layout).map_err(|refusal| Refusal { fix: "grid start".into(), ..refusal })?,
+        };
+        let projects = Projects::load(layout, gridd::default_settings())?;
+        let reply = request.answer(&Board { reader: &reader, projects: &projects })?;
+        if !self.output.json {
+            Text::default().labelled("note", "the daemon is not running, so this is read from disk").print_aside();
+        }
+        Ok(Sourced { reply, offline: true })
+    }
+
+    /// The card that was named, or else the session's, or else the one whose worktree this is.
+    pub fn card(&self, named: Option<CardRef>) -> Result<CardRef, Refusal> {
+        let of_session = || env::var("GRID_CARD_PATH").ok().filter(|path| !path.is_empty()).map(CardRef);
+        let of_folder = || Some((&self.places.home.card_working_in(&env::current_dir().ok()?)?).into());
+        named.or_else(of_session).or_else(of_folder).ok_or_else(|| {
+            Refusal::usage("this is not a card's session or worktree, and no card is named", "pass --card <ref>")
+        })
+    }
+}
+
+pub fn current_folder() -> Option<PathBuf> {
+    env::current_dir().ok().filter(|folder| folder.to_str().is_some())
+}
+
+/// The text of a file that the user named, where `-` is standard input.
+pub fn read_named(path: &Path) -> Result<String, Refusal> {
+    let text = if path == Path::new("-") {
+        std::io::read_to_string(std::io::stdin().take(FILE_CAP_BYTES as u64 + 1))
+    } else {
+        grid_store::read_text(path)
+    };
+    let fix = "name a UTF-8 text file of at most 4 MiB";
+    text.map_err(|error| Refusal::usage(format!("cannot read {}: {error}", path.display()), fix))
+}

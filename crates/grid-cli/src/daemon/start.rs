@@ -1,0 +1,76 @@
+//! `grid start`
+
+use std::{
+    fs::{self, File},
+    os::unix::{fs::DirBuilderExt, process::CommandExt},
+    process::{Child, Command, Stdio},
+    time::Duration,
+};
+
+use grid_agents::{TOKEN_VARIABLE, tail};
+use grid_api::{Client, DaemonFile};
+use grid_core::Refusal;
+use gridd::Places;
+
+use super::{PROMPTLY, wait_for};
+use crate::{
+    context::Context,
+    output::{Done, Text},
+};
+
+/// Long enough to rebuild a very large board from its files.
+const BOOT_TIME: Duration = Duration::from_secs(300);
+const LOG_CAP_BYTES: u64 = 8 << 20;
+
+pub fn start(cx: &Context) -> Done {
+    let was_running = cx.daemon()?.is_some();
+    let daemon = ensure_running(cx)?;
+    let state = if was_running { "is already running" } else { "started" };
+    Text::from(format!("gridd {state} · pid {} · {}", daemon.pid, daemon.url)).print();
+    Ok(())
+}
+
+pub fn ensure_running(cx: &Context) -> Result<DaemonFile, Refusal> {
+    let daemon = match cx.daemon()? {
+        Some(daemon) => daemon,
+        None => boot(cx)?,
+    };
+    Client::new(&daemon.url, "").within(PROMPTLY).health()?;
+    Ok(daemon)
+}
+
+fn boot(cx: &Context) -> Result<DaemonFile, Refusal> {
+    Places::port()?;
+    let (home, log) = (&cx.places.home, cx.places.home.log());
+    // A daemon that holds the home and does not answer is starting or stopping.
+    if let Some(Some(daemon)) = wait_for(BOOT_TIME, || home.daemon().map(Some).or((!home.is_held()).then_some(None))) {
+        return Ok(daemon);
+    }
+    let mut child = spawn(&cx.places).map_err(|error| Refusal::file(&home.root, error))?;
+    let booted = wait_for(BOOT_TIME, || {
+        // If two starts race, the loser's daemon exits while the winner's holds the home.
+        let has_failed = child.try_wait().is_ok_and(|status| status.is_some()) && !home.is_held();
+        home.daemon().map(Some).or(has_failed.then_some(None))
+    });
+    let Some(daemon) = booted.flatten() else {
+        let end = tail(&log, 8);
+        let said = end.rsplit_once("error: ").and_then(|(_, rest)| rest.rsplit_once("\nfix: "));
+        let (cause, fix) = said.unwrap_or((&end, "mend what the log names, then grid start"));
+        return Err(Refusal::failure(format!("the daemon did not start: {cause}\n(from {})", log.display()), fix));
+    };
+    daemon.notices.iter().for_each(|notice| Text::default().labelled("note", notice).print_aside());
+    Ok(daemon)
+}
+
+fn spawn(places: &Places) -> std::io::Result<Child> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(&places.home.root)?;
+    let path = places.home.log();
+    if fs::metadata(&path).is_ok_and(|log| log.len() > LOG_CAP_BYTES) {
+        fs::rename(&path, path.with_extension("log.1"))?;
+    }
+    let log = File::options().create(true).append(true).open(path)?;
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg0(gridd::NAME).arg(gridd::DETACH_FLAG).current_dir(&places.home.root).env_remove(TOKEN_VARIABLE);
+    command.env("GRID_HOME", &places.home.root).env("GRID_WORKSPACE", &places.workspace.root);
+    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()
+}

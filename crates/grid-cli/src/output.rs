@@ -1,0 +1,145 @@
+//! Everything that reaches the terminal: text that cannot act as an escape, and the JSON envelope.
+
+use std::io::{ErrorKind, Write};
+
+use anstyle::{AnsiColor, Style};
+use grid_core::{Refusal, Stage};
+use serde::Serialize;
+
+pub type Done = Result<(), Refusal>;
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+const ALARM: Style = AnsiColor::Red.on_default().bold();
+
+pub fn stage_style(stage: Stage) -> Style {
+    match stage {
+        Stage::Inbox => PLAIN,
+        Stage::Prepare | Stage::Doing => AnsiColor::Blue.on_default(),
+        Stage::Review => AnsiColor::Yellow.on_default(),
+        Stage::Deliver | Stage::Verify => AnsiColor::Green.on_default(),
+        Stage::Close => DIM,
+    }
+}
+
+/// Lines for a person. Whatever is added is shown as it is, and colour goes only to a terminal.
+#[derive(Default)]
+pub struct Text(String);
+
+impl Text {
+    pub fn add(&mut self, style: Style, text: &str) -> &mut Self {
+        // Direction overrides can make a line read as something it is not.
+        let acts = |c: char| {
+            (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        };
+        let is_styled = style != PLAIN;
+        if is_styled {
+            self.0 += &style.render().to_string();
+        }
+        for c in text.chars() {
+            if acts(c) { self.0.extend(c.escape_default()) } else { self.0.push(c) }
+        }
+        if is_styled {
+            self.0 += &style.render_reset().to_string();
+        }
+        self
+    }
+
+    pub fn line(&mut self, text: impl AsRef<str>) -> &mut Self {
+        self.add(PLAIN, text.as_ref()).add(PLAIN, "\n")
+    }
+
+    /// `label: text`, with any further lines indented so that they cannot pose as labels.
+    pub fn labelled(&mut self, label: &str, text: impl AsRef<str>) -> &mut Self {
+        let style = if matches!(label, "error" | "held" | "unreadable") { ALARM } else { BOLD };
+        self.add(style, label).add(PLAIN, ": ").line(text.as_ref().replace('\n', "\n  "))
+    }
+
+    /// Rows whose columns line up.
+    pub fn table<const N: usize>(&mut self, rows: &[[(Style, String); N]]) -> &mut Self {
+        let width = |column: usize| rows.iter().map(|row| row[column].1.chars().count()).max().unwrap_or(0);
+        let widths: [usize; N] = std::array::from_fn(width);
+        for row in rows {
+            let last = row.iter().rposition(|(_, text)| !text.is_empty()).unwrap_or(0);
+            for ((style, text), width) in row[..last].iter().zip(widths) {
+                self.add(*style, text).0.extend(std::iter::repeat_n(' ', width + 2 - text.chars().count()));
+            }
+            self.add(row[last].0, &row[last].1).0.push('\n');
+        }
+        self
+    }
+
+    pub fn print(&self) {
+        finish(anstream::stdout().lock().write_all(self.0.as_bytes()));
+    }
+
+    pub fn print_aside(&self) {
+        let _ = anstream::stderr().lock().write_all(self.0.as_bytes());
+    }
+}
+
+impl<T: AsRef<str>> From<T> for Text {
+    fn from(line: T) -> Self {
+        let mut text = Self::default();
+        text.line(line);
+        text
+    }
+}
+
+/// A reader that has had enough, as `head` does, is no error. Any other failure to print is.
+fn finish(written: std::io::Result<()>) {
+    if let Err(error) = written.and_then(|()| std::io::stdout().flush())
+        && error.kind() != ErrorKind::BrokenPipe
+    {
+        Text::default().labelled("error", format!("cannot write the output: {error}")).print_aside();
+        std::process::exit(1);
+    }
+}
+
+#[derive(Clone)]
+pub struct Output {
+    /// The verb's name in the envelope, such as `card.new`.
+    pub command: String,
+    pub json: bool,
+}
+
+#[derive(Serialize)]
+struct Envelope<'a, T> {
+    ok: bool,
+    command: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<&'a T>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a Refusal>,
+}
+
+impl Output {
+    /// Prints `data` in the envelope, or else what `word` makes of it.
+    pub fn answer<T: Serialize>(&self, data: &T, word: impl FnOnce(&mut Text)) -> Done {
+        if self.json {
+            self.envelope(Some(data), None);
+        } else {
+            let mut text = Text::default();
+            word(&mut text);
+            text.print();
+        }
+        Ok(())
+    }
+
+    pub fn refuse(&self, refusal: &Refusal) {
+        if self.json {
+            return self.envelope(None::<&()>, Some(refusal));
+        }
+        Text::default().labelled("error", &refusal.message).labelled("fix", &refusal.fix).print_aside();
+    }
+
+    fn envelope<T: Serialize>(&self, data: Option<&T>, error: Option<&Refusal>) {
+        let envelope = Envelope { ok: error.is_none(), command: &self.command, data, error };
+        let line = serde_json::to_vec(&envelope).map_err(std::io::Error::other);
+        finish(line.and_then(|mut line| {
+            line.push(b'\n');
+            std::io::stdout().lock().write_all(&line)
+        }));
+    }
+}

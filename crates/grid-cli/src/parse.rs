@@ -1,0 +1,73 @@
+//! From arguments to a verb, and from its result to an exit status.
+
+use std::{ffi::OsString, process::ExitCode};
+
+use clap::{CommandFactory, FromArgMatches, error::ErrorKind};
+use grid_core::Refusal;
+
+use crate::{
+    context::Context,
+    help,
+    output::{Done, Output, Text},
+    verbs::{Cli, Verb},
+};
+
+pub fn run(args: &[OsString]) -> ExitCode {
+    let mut table = Cli::command();
+    let words = verb_words(&table, args);
+    let flags = args.iter().take_while(|arg| *arg != "--");
+    let mut output = Output { command: words.join("."), json: flags.into_iter().any(|arg| arg == "--json") };
+    let parsed = table.try_get_matches_from_mut(args).and_then(|mut found| Cli::from_arg_matches_mut(&mut found));
+    let done = match parsed {
+        Ok(cli) => {
+            let (verb, name) = if cli.version { (Verb::Version, "version") } else { (Verb::Status, "status") };
+            output = Output { command: if words.is_empty() { name.into() } else { output.command }, json: cli.json };
+            run_verb(cli.verb.unwrap_or(verb), &output)
+        }
+        Err(error) if error.kind() == ErrorKind::DisplayHelp => {
+            let page = if words.is_empty() { help::table() } else { error.to_string() };
+            Text::from(page.trim_end()).print();
+            Ok(())
+        }
+        Err(error) => Err(usage(&error, &words)),
+    };
+    match done {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(refusal) => {
+            output.refuse(&refusal);
+            refusal.code.exit_status().into()
+        }
+    }
+}
+
+fn run_verb(verb: Verb, output: &Output) -> Done {
+    if output.json && !verb.takes_json() {
+        return Err(Refusal::usage(format!("grid {} has no --json", output.command), "use grid status --json"));
+    }
+    verb.run(&Context::new(output.clone())?)
+}
+
+/// The leading words that name a verb, which are known even when the rest does not parse.
+fn verb_words(table: &clap::Command, args: &[OsString]) -> Vec<String> {
+    let mut level = table;
+    let words = args.iter().skip(1).filter(|arg| *arg != "--json").map_while(|word| {
+        level = level.find_subcommand(word)?;
+        Some(level.get_name().to_owned())
+    });
+    words.collect()
+}
+
+fn usage(error: &clap::Error, words: &[String]) -> Refusal {
+    if let Some(refusal) = std::error::Error::source(error).and_then(|source| source.downcast_ref::<Refusal>()) {
+        return refusal.clone();
+    }
+    let verb: Vec<_> = ["grid"].into_iter().chain(words.iter().map(String::as_str)).collect();
+    let (verb, text) = (verb.join(" "), error.to_string());
+    let mut paragraphs = text.split("\n\n").map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let message = match error.kind() {
+        ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => format!("{verb} needs a sub-command"),
+        _ => paragraphs.next().unwrap_or_default().trim_start_matches("error: ").to_owned(),
+    };
+    let tip = paragraphs.find_map(|text| Some(format!("{}; ", text.strip_prefix("tip: ")?)));
+    Refusal::usage(message, format!("{}see {verb} --help", tip.unwrap_or_default()))
+}

@@ -1,0 +1,50 @@
+//! `grid settings …`
+
+use grid_api::{GetSettings, SetSetting, Setting};
+
+use crate::{
+    context::Context,
+    output::{BOLD, Done, PLAIN},
+};
+
+#[derive(clap::Subcommand)]
+pub enum Verb {
+    /// Print the value in force of one setting, or of all
+    Get {
+        key: Option<String>,
+        /// As it stands for this project
+        #[arg(long, value_name = "NAME")]
+        project: Option<String>,
+    },
+    /// Change a setting, or with no value return it to its default
+    Set {
+        key: String,
+        value: Option<String>,
+        /// For this project alone
+        #[arg(long, value_name = "NAME")]
+        project: Option<String>,
+    },
+}
+
+impl Verb {
+    pub fn run(self, cx: &Context) -> Done {
+        let (key, project) = match self {
+            Verb::Set { key, value, project } => return set(cx, key, value, project),
+            Verb::Get { key, project } => (key, project),
+        };
+        let list = cx.read(&GetSettings { key, project })?;
+        let row = |setting: &Setting| [(BOLD, setting.key.clone()), (PLAIN, setting.value.clone())];
+        cx.answer(&list, |text| match &list.reply.named {
+            Some(setting) => _ = text.line(&setting.value),
+            None => _ = text.table(&list.reply.settings.iter().map(row).collect::<Vec<_>>()),
+        })
+    }
+}
+
+pub fn set(cx: &Context, key: String, value: Option<String>, project: Option<String>) -> Done {
+    let list = cx.call(&SetSetting { key, value, project })?;
+    let scope = list.project.as_deref().unwrap_or("the workspace");
+    cx.answer(&list, |text| {
+        list.named.iter().for_each(|Setting { key, value }| _ = text.line(format!("{key} is {value} for {scope}")));
+    })
+}

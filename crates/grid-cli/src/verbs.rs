@@ -1,0 +1,104 @@
+//! The table of verbs. Their doc comments are the help.
+
+use clap::{Parser, Subcommand};
+
+use crate::{
+    card, context::Context, daemon, demo, execution, help, output::Done, plan, plugin, project, review, settings, tour,
+};
+
+#[derive(Parser)]
+#[command(name = "grid", disable_help_flag = true, disable_help_subcommand = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub verb: Option<Verb>,
+    /// Answer in JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Show how to use this command
+    #[arg(long, global = true, action = clap::ArgAction::Help)]
+    help: Option<bool>,
+    /// Show the version
+    #[arg(long)]
+    pub version: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Watch one card cross all seven stages, in a scratch folder
+    Tour,
+    /// Make a git repository a project, starting the daemon if need be
+    Init(project::Init),
+    /// Start the daemon, and print its URL
+    Start,
+    /// Stop the daemon, and every process it started
+    Stop(daemon::Stop),
+    /// Stop the daemon, then start it
+    Restart(daemon::Stop),
+    /// Say whether the daemon runs, and where its files are
+    Status,
+    /// Follow the daemon's log
+    Logs,
+    /// Check the tools that Grid uses, and list the daemons on this machine
+    Doctor,
+    /// Write a demo project with a populated board
+    Demo(demo::Args),
+    /// File, read and move cards
+    #[command(subcommand)]
+    Card(card::Verb),
+    /// Decide on a card's plan
+    #[command(subcommand)]
+    Plan(plan::Verb),
+    /// Work on a card that is in Doing
+    #[command(subcommand)]
+    Execution(execution::Verb),
+    /// Decide on finished work
+    #[command(subcommand)]
+    Review(review::Verb),
+    /// See the board's projects
+    #[command(subcommand)]
+    Projects(project::ProjectsVerb),
+    /// Change how one project works
+    #[command(subcommand)]
+    Project(project::Verb),
+    /// Read and change settings
+    #[command(subcommand)]
+    Settings(settings::Verb),
+    /// List, sign and pack gate plugins
+    #[command(subcommand)]
+    Plugin(plugin::Verb),
+    /// Show the version, and whether this is a packaged build
+    Version,
+    /// Show this table
+    Help(help::Args),
+}
+
+impl Verb {
+    /// These narrate or stream, so they have no single answer.
+    pub fn takes_json(&self) -> bool {
+        !matches!(self, Verb::Tour | Verb::Start | Verb::Stop(_) | Verb::Restart(_) | Verb::Logs)
+    }
+
+    pub fn run(self, cx: &Context) -> Done {
+        match self {
+            Verb::Tour => tour::run(),
+            Verb::Init(args) => project::init(cx, args),
+            Verb::Start => daemon::start(cx),
+            Verb::Stop(args) => daemon::stop(cx, &args),
+            Verb::Restart(args) => daemon::stop(cx, &args).and_then(|()| daemon::start(cx)),
+            Verb::Status => daemon::status(cx),
+            Verb::Logs => daemon::logs(cx),
+            Verb::Doctor => daemon::doctor(cx),
+            Verb::Demo(args) => demo::run(cx, args),
+            Verb::Card(verb) => verb.run(cx),
+            Verb::Plan(verb) => verb.run(cx),
+            Verb::Execution(verb) => verb.run(cx),
+            Verb::Review(verb) => verb.run(cx),
+            Verb::Projects(verb) => verb.run(cx),
+            Verb::Project(verb) => verb.run(cx),
+            Verb::Settings(verb) => verb.run(cx),
+            Verb::Plugin(verb) => verb.run(cx),
+            Verb::Version => help::version(cx),
+            Verb::Help(args) => help::run(cx, &args),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Removing a closed card's worktrees and branches, once everything in them is kept under `refs/grid/`.
+
+use grid_core::{Card, Checkout, Outcome, Refusal, Work};
+
+use crate::{
+    Repositories,
+    program::{Git, split_nul},
+    worktree,
+};
+
+impl Repositories {
+    pub async fn clean_up(&self, card: &Card, discard: bool) -> Result<Outcome, Refusal> {
+        let work = self.work(card).await?;
+        if !discard && work.iter().any(Work::is_unlanded) {
+            return Ok(Outcome::WorkAppeared { work });
+        }
+        for (checkout, work) in card.checkouts.iter().zip(&work) {
+            require_no_nested_work(checkout, work).await?;
+        }
+        for checkout in &card.checkouts {
+            self.remove_checkout(card, checkout).await?;
+        }
+        Ok(Outcome::CleanedUp { saved: work.into_iter().map(|work| work.snapshot).collect() })
+    }
+
+    async fn remove_checkout(&self, card: &Card, checkout: &Checkout) -> Result<(), Refusal> {
+        let Checkout { repo, path, branch, .. } = checkout;
+        let (git, name) = (Git::at(repo), format!("refs/heads/{branch}"));
+        // A folder that is not this repository's worktree is somebody else's.
+        if worktree::open(repo, path).await?.is_some() {
+            // Renaming is one step, so a crash cannot leave half a worktree to be read as deleted files.
+            let doomed = self.scratch.join(format!("{}.closed", card.slug));
+            self.remove_worktree(repo, &doomed).await?;
+            let moved = std::fs::create_dir_all(&self.scratch).and_then(|()| std::fs::rename(path, &doomed));
+            moved.map_err(|error| Refusal::file(path, error))?;
+            if let Err(left) = self.remove_worktree(repo, &doomed).await {
+                tracing::warn!("{}", left.message);
+            }
+        }
+        if !path.exists() {
+            self.remove_worktree(repo, path).await?;
+        }
+        if let Some(tip) = git.branch_tip(branch).await?
+            && self.checkout_of(repo, &name).await?.is_none()
+        {
+            // The worktree may have left its branch, and then the snapshot does not hold the branch's commits.
+            git.read(["update-ref", &format!("refs/grid/{}/{}", card.slug, tip.short()), &tip.0]).await?;
+            git.read(["update-ref", "-d", &name, &tip.0]).await?;
+        }
+        Ok(())
+    }
+}
+
+/// A snapshot records only the commit id of a repository inside the worktree, so its own work would be lost.
+async fn require_no_nested_work(checkout: &Checkout, work: &Work) -> Result<(), Refusal> {
+    let listing = Git::at(&checkout.repo).read(["ls-tree", "-r", "-d", "-z", &work.snapshot.tree.0]).await?;
+    let links =
+        split_nul(&listing).filter(|entry| entry.starts_with("160000")).filter_map(|entry| entry.split_once('\t'));
+    let folders: Vec<_> = links.map(|(_, name)| checkout.path.join(name)).collect();
+    for folder in folders.iter().filter(|folder| folder.join(".git").exists()) {
+        let git = Git::at(folder).configured("core.fsmonitor=false");
+        let unpushed = git.read(["rev-list", "-1", "HEAD", "--branches", "--not", "--remotes"]).await?;
+        if !unpushed.is_empty() || !git.read(["status", "--porcelain"]).await?.is_empty() {
+            return Err(Refusal::contract(
+                format!("{} is a repository of its own, with work that is nowhere else", folder.display()),
+                "push that work, or move the folder out of the worktree, then close the card again",
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! Running `git`.
+
+use std::{
+    ffi::{OsStr, OsString},
+    fs,
+    path::{Path, PathBuf},
+    process::Stdio,
+    time::Duration,
+};
+
+use grid_agents::{Environment, Launch, Launcher, tail};
+use grid_core::{ObjectId, Refusal};
+
+/// For a step that may run the user's hooks or signing program.
+const HOOK_TIMEOUT: Duration = Duration::from_secs(600);
+/// A checkout that is cut off half way is worse than one that finishes after the daemon has gone.
+const PATIENCE: Duration = Duration::from_secs(3);
+const SIGNING: &[&str] = &["SSH_AUTH_SOCK", "GNUPGHOME", "GPG_TTY", "DISPLAY", "WAYLAND_DISPLAY", "DBUS_*"];
+
+/// `git`, aimed at one checkout.
+#[derive(Clone)]
+pub struct Git {
+    cwd: PathBuf,
+    options: Vec<OsString>,
+    env: Environment,
+}
+
+pub struct Output {
+    pub status: i32,
+    pub stdout: String,
+    stderr: String,
+}
+
+impl Git {
+    /// The user's own checkout.
+    pub fn at(repo: &Path) -> Self {
+        // Housekeeping detaches itself, and would be ended half way with the step that set it off.
+        let options = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"].map(Into::into).into();
+        let env = Environment::ordinary().passing(SIGNING).with("GIT_TERMINAL_PROMPT", "0");
+        Self { cwd: repo.into(), options, env }
+    }
+
+    /// A worktree that an agent can write. Its `.git` file could point anywhere, so it is never consulted.
+    pub fn in_worktree(worktree: &Path, git_dir: &Path) -> Self {
+        let mut git = Self::at(worktree);
+        git.options.extend(["--git-dir".into(), git_dir.into(), "--work-tree".into(), worktree.into()]);
+        git
+    }
+
+    pub fn with(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.env = self.env.with(name, value);
+        self
+    }
+
+    pub fn configured(mut self, setting: &str) -> Self {
+        self.options.extend(["-c".into(), setting.into()]);
+        self
+    }
+
+    pub fn by_grid(self) -> Self {
+        ["AUTHOR", "COMMITTER"].iter().fold(self, |git, who| {
+            git.with(&format!("GIT_{who}_NAME"), "Grid").with(&format!("GIT_{who}_EMAIL"), "grid@localhost")
+        })
+    }
+
+    /// Commits as the user, or as Grid where git has not been told who the user is.
+    pub async fn by_user(self) -> Result<Self, Refusal> {
+        Ok(if self.output(["var", "GIT_COMMITTER_IDENT"]).await?.status == 0 { self } else { self.by_grid() })
+    }
+
+    pub async fn output(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Output, Refusal> {
+        let mut command = tokio::process::Command::new("git");
+        command.args(&self.options).args(args).current_dir(&self.cwd).env_clear().envs(&self.env.0);
+        let output = command.stdin(Stdio::null()).output().await.map_err(|error| {
+            if self.cwd.is_dir() {
+                Refusal::failure(format!("cannot run git: {error}"), "install git 2.38 or newer, then grid restart")
+            } else {
+                Refusal::contract(format!("{} is gone", self.cwd.display()), "put the repository back at that path")
+            }
+        })?;
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Ok(Output {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        })
+    }
+
+    /// What a command that must succeed prints, less the last line end.
+    pub async fn read(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String, Refusal> {
+        self.accept(self.output(args).await?, &[0]).map(|output| output.stdout.trim_end_matches('\n').to_owned())
+    }
+
+    /// For commands that answer no by exiting with 1.
+    pub async fn ask(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Output, Refusal> {
+        self.accept(self.output(args).await?, &[0, 1])
+    }
+
+    fn accept(&self, output: Output, statuses: &[i32]) -> Result<Output, Refusal> {
+        if statuses.contains(&output.status) {
+            return Ok(output);
+        }
+        let message = format!("git failed in {}: {}", self.cwd.display(), output.stderr.trim());
+        Err(Refusal::contract(message, "mend what git names"))
+    }
+
+    /// Runs a command that may start hooks. On failure, returns how it ended and the end of what it printed.
+    pub async fn run_supervised(
+        &self,
+        launcher: &Launcher,
+        args: impl IntoIterator<Item = impl Into<OsString>>,
+        log: &Path,
+    ) -> Result<(), String> {
+        let argv =
+            ["git".into()].into_iter().chain(self.options.iter().cloned()).chain(args.into_iter().map(Into::into));
+        let launch = Launch { patience: PATIENCE, ..Launch::new(argv, &self.cwd, self.env.clone()) };
+        match launcher.run(&launch, log, HOOK_TIMEOUT).await {
+            ended if ended.is_success() => Ok(()),
+            ended => Err(format!("git {ended}\n{}", tail(log, 20))),
+        }
+    }
+
+    pub async fn branch_tip(&self, branch: &str) -> Result<Option<ObjectId>, Refusal> {
+        let output = self.ask(["rev-parse", "--quiet", "--verify", &format!("refs/heads/{branch}")]).await?;
+        Ok((output.status == 0).then(|| ObjectId(output.stdout.trim().into())))
+    }
+
+    pub async fn is_ancestor(&self, earlier: &str, later: &str) -> Result<bool, Refusal> {
+        Ok(self.ask(["merge-base", "--is-ancestor", earlier, later]).await?.status == 0)
+    }
+
+    /// The folder in which the repository keeps what it knows of the worktree at `path`.
+    pub async fn git_dir_of(&self, path: &Path) -> Result<Option<PathBuf>, Refusal> {
+        let mut common = self.cwd.join(".git");
+        if !common.is_dir() {
+            common = self.read(["rev-parse", "--path-format=absolute", "--git-common-dir"]).await?.into();
+        }
+        let wanted = path.join(".git");
+        let points_here = |folder: &PathBuf| {
+            fs::read_to_string(folder.join("gitdir")).is_ok_and(|target| {
+                let target = folder.join(target.trim_end_matches('\n'));
+                target == wanted
+                    || target.parent().and_then(|parent| parent.canonicalize().ok()).as_deref() == Some(path)
+            })
+        };
+        Ok(fs::read_dir(common.join("worktrees"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .find(points_here))
+    }
+}
+
+pub fn split_nul(text: &str) -> impl Iterator<Item = &str> {
+    text.split('\0').filter(|item| !item.is_empty())
+}

@@ -1,0 +1,121 @@
+//! Reading a project's own checkout: where it is, its `grid.toml`, and whether a card can start in it.
+
+use std::{collections::HashSet, io::ErrorKind, path::Path};
+
+use grid_core::{
+    Refusal, Repo,
+    config::{self, Config, InsidePath},
+};
+
+use crate::program::Git;
+
+/// Always from the project's own checkout, so that a card cannot change which checks it faces.
+pub fn config(repo: &Path) -> Result<Config, Refusal> {
+    let path = repo.join(config::FILE_NAME);
+    match std::fs::read_to_string(&path) {
+        Ok(text) => config::from_toml(&text, &path),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Config::default()),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            Err(Refusal::contract(format!("{} is not UTF-8 text", path.display()), "save it as UTF-8"))
+        }
+        Err(error) => Err(Refusal::file(&path, error)),
+    }
+}
+
+/// The repository that holds `folder`, with the branch that it has checked out as its base.
+pub async fn discover(folder: &Path) -> Result<Repo, Refusal> {
+    let not_one = |cause: String| {
+        Refusal::not_found(
+            format!("{} is not in a git repository{cause}", folder.display()),
+            "run `git init` there and make a first commit, or give the path of a repository",
+        )
+    };
+    if !folder.is_dir() {
+        return Err(not_one(": there is no such folder".into()));
+    }
+    let top = Git::at(folder).output(["rev-parse", "--show-toplevel"]).await?;
+    if top.status != 0 {
+        return Err(not_one(String::new()));
+    }
+    let path = Path::new(top.stdout.trim_end_matches('\n'));
+    let head = Git::at(path).ask(["symbolic-ref", "--quiet", "HEAD"]).await?.stdout;
+    let checked_out = head.trim().strip_prefix("refs/heads/").map(String::from);
+    let base = checked_out.or(config(path)?.base).ok_or_else(|| {
+        Refusal::contract(
+            format!("{} has no branch checked out", path.display()),
+            "check out the branch that work should land on, or name it as `base` in grid.toml",
+        )
+    })?;
+    Ok(Repo { path: path.into(), base })
+}
+
+/// The repository with the base that it names now, if a worktree can be made from it.
+pub async fn startable(repo: &Repo) -> Result<Repo, Refusal> {
+    let (git, config, place) = (Git::at(&repo.path), config(&repo.path)?, repo.path.display());
+    let base = config.base.unwrap_or_else(|| repo.base.clone());
+    if git.branch_tip(&base).await?.is_none() {
+        return Err(if git.read(["for-each-ref", "--count=1", "refs/heads"]).await?.is_empty() {
+            Refusal::contract(format!("{place} has no commits yet"), format!("make a first commit on {base}"))
+        } else {
+            Refusal::contract(
+                format!("{place} has no branch named {base}"),
+                "set `base` in grid.toml to one that it has",
+            )
+        });
+    }
+    let repo = Repo { path: repo.path.clone(), base };
+    if let Some(program) = missing_filters(&repo).await?.first() {
+        return Err(Refusal::contract(
+            format!("{place} checks files out through {program}, which is not on the daemon's PATH"),
+            format!("install {program}, then grid restart"),
+        ));
+    }
+    Ok(repo)
+}
+
+/// The programs of required filters that the base uses and this machine lacks.
+pub async fn missing_filters(repo: &Repo) -> Result<Vec<String>, Refusal> {
+    let git = Git::at(&repo.path);
+    let mut missing = Vec::new();
+    for line in git.ask(["config", "--get-regexp", r"^filter\..*\.(process|smudge|clean)$"]).await?.stdout.lines() {
+        let mut words = line.split_whitespace();
+        let filter = words.next().and_then(|key| Some(key.strip_prefix("filter.")?.rsplit_once('.')?.0));
+        let Some((filter, program)) = filter.zip(words.next()) else { continue };
+        let is_plain_name = program.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+        if !is_plain_name || which::which_in(program, std::env::var_os("PATH"), &repo.path).is_ok() {
+            continue;
+        }
+        let required = git.ask(["config", "--type=bool", &format!("filter.{filter}.required")]).await?.stdout;
+        let (wanted, base) = (format!("filter={filter}"), format!("refs/heads/{}", repo.base));
+        let used = git.output(["grep", "-qF", "-e", &wanted, &base, "--", "*.gitattributes"]).await?;
+        if required.trim() == "true" && used.status == 0 && !missing.iter().any(|name| name == program) {
+            missing.push(program.to_owned());
+        }
+    }
+    Ok(missing)
+}
+
+/// The names of the repository's `grid/…` branches.
+pub async fn branches_of_cards(repo: &Path) -> Result<HashSet<String>, Refusal> {
+    let names = Git::at(repo).read(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/grid/"]).await?;
+    Ok(names.lines().map(String::from).collect())
+}
+
+/// A copied file that git does not ignore would be committed, secrets and all.
+pub(crate) async fn require_ignored(
+    worktree: &Git,
+    InsidePath(path): &InsidePath,
+    is_folder: bool,
+) -> Result<(), Refusal> {
+    let name = format!("./{}{}", path.display(), if is_folder { "/" } else { "" });
+    if worktree.ask(["check-ignore", "--quiet", "--", &name]).await?.status == 0 {
+        return Ok(());
+    }
+    Err(Refusal::contract(
+        format!(
+            "grid.toml copies {} into worktrees, and git does not ignore it, so it would be committed",
+            path.display()
+        ),
+        "add it to .gitignore and commit that, or to .git/info/exclude",
+    ))
+}

@@ -1,0 +1,130 @@
+//! Reading a card's work as a commit, without touching its index, branch or files.
+
+use std::{
+    fs::{self, File},
+    io,
+    path::Path,
+};
+
+use grid_core::{Card, Checkout, ObjectId, Refusal, Reviewed, Snapshot, Work};
+
+use crate::{
+    Repositories,
+    program::{Git, split_nul},
+    worktree,
+};
+
+impl Repositories {
+    /// The work in each of the card's checkouts.
+    pub async fn work(&self, card: &Card) -> Result<Vec<Work>, Refusal> {
+        let mut all = Vec::new();
+        for checkout in &card.checkouts {
+            all.push(read_work(card, checkout).await?.0);
+        }
+        Ok(all)
+    }
+}
+
+/// Also says whether the work has uncommitted parts.
+pub(crate) async fn read_work(card: &Card, checkout: &Checkout) -> Result<(Work, bool), Refusal> {
+    let (repo, base) = (Git::at(&checkout.repo), format!("refs/heads/{}", checkout.base));
+    let worktree = worktree::open(&checkout.repo, &checkout.path).await?;
+    let head = match &worktree {
+        Some(_) => "HEAD".into(),
+        None if checkout.ready && checkout.path.exists() => return Err(disowned(checkout)),
+        None => repo.branch_tip(&checkout.branch).await?.map_or(base.clone(), |tip| tip.0),
+    };
+    let git = worktree.as_ref().map_or(&repo, |(git, _)| git);
+    let ids =
+        git.read(["rev-parse", &head, &format!("{head}^{{tree}}"), &base, &format!("{base}^{{tree}}"), "--"]).await?;
+    let mut ids = ids.lines().map(|id| ObjectId(id.into()));
+    let [commit, tree, base_tip, base_tree] =
+        [(); 4].map(|()| ids.next().expect("rev-parse prints a line for each name"));
+
+    let committed = Snapshot { repo: checkout.repo.clone(), commit, tree };
+    let snapshot = match &worktree {
+        Some((git, git_dir)) => with_uncommitted(git, git_dir, &committed).await?,
+        None => committed.clone(),
+    };
+    let handed_in = card.handed_in.iter().find(|handed_in| handed_in.repo == checkout.repo);
+    let (mut merged, mut conflicts, mut files) = (Some(base_tree.clone()), Vec::new(), Vec::new());
+    if snapshot.commit != base_tip {
+        if handed_in != Some(&snapshot) {
+            let name = format!("refs/grid/{}/{}", card.slug, snapshot.commit.short());
+            repo.read(["update-ref", &name, &snapshot.commit.0]).await?;
+        }
+        (merged, conflicts) = merge(&repo, &base_tip, &snapshot.commit).await?;
+        let names = changed(&repo, &[&format!("{}...{}", base_tip.0, snapshot.commit.0)]).await?;
+        files = names.iter().map(|name| checkout.path.join(name)).collect();
+    }
+    let reviewed = match handed_in {
+        Some(handed_in) => Some(compare(&repo, handed_in, &snapshot, &merged, &base_tip).await?),
+        None => None,
+    };
+    let is_dirty = snapshot != committed;
+    Ok((Work { snapshot, base_tip, base_tree, merged, conflicts, files, reviewed }, is_dirty))
+}
+
+fn disowned(checkout: &Checkout) -> Refusal {
+    Refusal::contract(
+        format!("{} is no longer a worktree of {}", checkout.path.display(), checkout.repo.display()),
+        "save what you need from that folder, then move it away",
+    )
+}
+
+async fn with_uncommitted(git: &Git, git_dir: &Path, head: &Snapshot) -> Result<Snapshot, Refusal> {
+    let scratch = tempfile::tempdir_in(git_dir).map_err(|error| Refusal::file(git_dir, error))?;
+    let index = scratch.path().join("index");
+    copy_index(&git_dir.join("index"), &index).map_err(|error| Refusal::file(git_dir, error))?;
+    // A fixed author and date give the same content the same commit, so snapshots do not pile up.
+    let git = ["AUTHOR", "COMMITTER"].iter().fold(git.clone().by_grid().with("GIT_INDEX_FILE", index), |git, who| {
+        git.with(&format!("GIT_{who}_DATE"), "2000-01-01T00:00:00Z")
+    });
+    git.read(["add", "--all"]).await?;
+    let tree = ObjectId(git.read(["write-tree"]).await?);
+    let merging = fs::read_to_string(git_dir.join("MERGE_HEAD")).unwrap_or_default();
+    if tree == head.tree && merging.is_empty() {
+        return Ok(head.clone());
+    }
+    let parents = [head.commit.0.as_str()].into_iter().chain(merging.lines()).flat_map(|parent| ["-p", parent]);
+    let args: Vec<_> = ["commit-tree", "--no-gpg-sign", "-m", "Snapshot", &tree.0].into_iter().chain(parents).collect();
+    Ok(Snapshot { repo: head.repo.clone(), commit: ObjectId(git.read(args).await?), tree })
+}
+
+/// git trusts a file's size and time only if they are older than the index, so the copy keeps the index's own time.
+fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
+    let mut source = match File::open(from) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+        opened => opened?,
+    };
+    let mut copy = File::create(to)?;
+    io::copy(&mut source, &mut copy)?;
+    copy.set_modified(source.metadata()?.modified()?)
+}
+
+/// The merged tree, or the files that conflict.
+async fn merge(repo: &Git, base: &ObjectId, commit: &ObjectId) -> Result<(Option<ObjectId>, Vec<String>), Refusal> {
+    let output =
+        repo.ask(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", &base.0, &commit.0]).await?;
+    let mut items = split_nul(&output.stdout).map(String::from);
+    let tree = items.next().map(ObjectId);
+    Ok((tree.filter(|_| output.status == 0), items.collect()))
+}
+
+pub(crate) async fn changed(repo: &Git, what: &[&str]) -> Result<Vec<String>, Refusal> {
+    let options = ["diff", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=none"];
+    Ok(split_nul(&repo.read(options.iter().chain(what)).await?).map(String::from).collect())
+}
+
+async fn compare(
+    repo: &Git,
+    handed_in: &Snapshot,
+    now: &Snapshot,
+    merged_now: &Option<ObjectId>,
+    base_tip: &ObjectId,
+) -> Result<Reviewed, Refusal> {
+    let merged = if handed_in == now { merged_now.clone() } else { merge(repo, base_tip, &handed_in.commit).await?.0 };
+    let (before, after) = merged.as_ref().zip(merged_now.as_ref()).unwrap_or((&handed_in.tree, &now.tree));
+    let changed_since = if before == after { Vec::new() } else { changed(repo, &[&before.0, &after.0]).await? };
+    Ok(Reviewed { snapshot: handed_in.clone(), merged, changed_since })
+}

@@ -1,0 +1,117 @@
+//! Making a worktree and setting it up. Each step is safe to repeat.
+
+use std::{ffi::OsString, fs, io::ErrorKind, path::Path, time::Duration};
+
+use grid_agents::{Environment, Launch, tail};
+use grid_core::{Checkout, Refusal, Slug, config::Config};
+
+use crate::{Repositories, config, program::Git, project::require_ignored};
+
+const SETUP_TIMEOUT: Duration = Duration::from_secs(1800);
+
+/// The worktree at `path`, if it is there and is this repository's.
+pub(crate) async fn open(repo: &Path, path: &Path) -> Result<Option<(Git, std::path::PathBuf)>, Refusal> {
+    let git_dir = Git::at(repo).git_dir_of(path).await?.filter(|_| path.is_dir());
+    Ok(git_dir.map(|git_dir| (Git::in_worktree(path, &git_dir), git_dir)))
+}
+
+impl Repositories {
+    /// Makes the card's worktree, or with `catch_up` moves one that holds no work to its base's tip.
+    pub async fn make_worktree(&self, card: &Slug, checkout: &Checkout, catch_up: bool) -> Result<(), Refusal> {
+        let Checkout { repo, path, branch, .. } = checkout;
+        let base = format!("refs/heads/{}", checkout.base);
+        // git locks a worktree while it fills it, and writes the index last.
+        let is_whole = |git_dir: &Path| git_dir.join("index").exists() || !git_dir.join("locked").exists();
+        let is_new = match open(repo, path).await? {
+            Some((git, git_dir)) if is_whole(&git_dir) => catch_up && self.catch_up(card, &git, &base).await?,
+            found => {
+                if found.is_some() || !path.exists() {
+                    self.remove_worktree(repo, path).await?;
+                }
+                match Git::at(repo).branch_tip(branch).await? {
+                    Some(_) => self.add_worktree(card, repo, path, &[], branch).await?,
+                    None => self.add_worktree(card, repo, path, &["--no-track", "-b", branch], &base).await?,
+                }
+                true
+            }
+        };
+        if is_new || !checkout.ready {
+            self.set_up(repo, path, &config(repo)?, &self.log(card, "setup")).await?;
+        }
+        Ok(())
+    }
+
+    async fn catch_up(&self, card: &Slug, git: &Git, base: &str) -> Result<bool, Refusal> {
+        let counts = git.read(["rev-list", "--left-right", "--count", &format!("HEAD...{base}")]).await?;
+        if !counts.starts_with("0\t") || counts == "0\t0" || !git.read(["status", "--porcelain"]).await?.is_empty() {
+            return Ok(false);
+        }
+        let args = ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", base];
+        Ok(git.run_supervised(&self.launcher, args, &self.log(card, "worktree")).await.is_ok())
+    }
+
+    pub(crate) async fn add_worktree(
+        &self,
+        card: &Slug,
+        repo: &Path,
+        path: &Path,
+        options: &[&str],
+        start: &str,
+    ) -> Result<(), Refusal> {
+        let words = ["worktree", "add", "--quiet"].iter().chain(options).map(OsString::from);
+        let args: Vec<_> = words.chain([path.into(), start.into()]).collect();
+        // git reads every worktree's folder as it adds one, and fails on one that is half written.
+        let _turn = self.worktree_lists.take(repo).await;
+        Git::at(repo)
+            .run_supervised(&self.launcher, args, &self.log(card, "worktree"))
+            .await
+            .map_err(|said| Refusal::contract(format!("the worktree could not be made: {said}"), "mend what git names"))
+    }
+
+    /// Deletes a worktree outright. `git worktree prune` is avoided: it also forgets the user's unmounted ones.
+    pub(crate) async fn remove_worktree(&self, repo: &Path, path: &Path) -> Result<(), Refusal> {
+        let git_dir = Git::at(repo).git_dir_of(path).await?;
+        remove_folder(path).await?;
+        let _turn = self.worktree_lists.take(repo).await;
+        match git_dir {
+            Some(git_dir) => remove_folder(&git_dir).await,
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) async fn set_up(&self, repo: &Path, path: &Path, config: &Config, log: &Path) -> Result<(), Refusal> {
+        for name in &config.worktree.copy {
+            let (from, to) = (repo.join(&name.0), path.join(&name.0));
+            if !from.exists() || to.symlink_metadata().is_ok() {
+                continue;
+            }
+            let Some((git, _)) = open(repo, path).await? else { continue };
+            // This also refuses a path that leads through a link, and so out of the worktree.
+            require_ignored(&git, name, from.is_dir()).await?;
+            to.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| Refusal::file(&to, error))?;
+            let argv = ["cp".into(), "-RHp".into(), from.into_os_string(), to.into_os_string()];
+            self.set_up_step("copying its files", &Launch::new(argv, path, Environment::ordinary()), log).await?;
+        }
+        let Some(command) = &config.worktree.setup else { return Ok(()) };
+        let launch = Launch::shell(command, path, Environment::ordinary().passing(&config.env.pass));
+        self.set_up_step(&format!("`{command}`"), &launch, log).await
+    }
+
+    async fn set_up_step(&self, what: &str, launch: &Launch, log: &Path) -> Result<(), Refusal> {
+        let ended = self.launcher.run(launch, log, SETUP_TIMEOUT).await;
+        if ended.is_success() {
+            return Ok(());
+        }
+        Err(Refusal::contract(
+            format!("the worktree's set-up failed: {what} {ended}\n{}", tail(log, 20)).trim_end(),
+            format!("read {} and correct [worktree] in grid.toml", log.display()),
+        ))
+    }
+}
+
+async fn remove_folder(path: &Path) -> Result<(), Refusal> {
+    match tokio::fs::remove_dir_all(path).await {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Refusal::file(path, error)),
+        _ => Ok(()),
+    }
+}

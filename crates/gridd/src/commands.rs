@@ -1,0 +1,86 @@
+//! The one way in. Every command is decided in the writer; whatever it needs is found out here, outside it.
+
+use std::sync::Arc;
+
+use grid_core::{Actor, Command, Facts, Need, Outcome, Refusal, Slug};
+use grid_store::{Decided, EffectId, Target, Txn};
+
+use crate::daemon::Daemon;
+
+/// A command needs a few facts, and each again if the card changes while it is being found out.
+const MOST_ATTEMPTS: usize = 24;
+
+impl Daemon {
+    /// Decides a command. A refusal is an error, even if it left events behind.
+    pub async fn ask(&self, target: Target, actor: &Actor, command: Command) -> Result<Decided, Refusal> {
+        let decided = self.submit(target, actor, command, None).await?;
+        decided.refusal.clone().map_or(Ok(decided), Err)
+    }
+
+    pub async fn report(&self, card: &Slug, outcome: Outcome) -> Result<Decided, Refusal> {
+        self.ask(Target::Card(card.clone()), &Actor::Grid, Command::Report(outcome)).await
+    }
+
+    /// `completes` is the effect that this command answers, which is struck off in the same commit.
+    pub async fn submit(
+        &self,
+        target: Target,
+        actor: &Actor,
+        command: Command,
+        completes: Option<EffectId>,
+    ) -> Result<Decided, Refusal> {
+        let card = match &target {
+            Target::Card(slug) => Some(slug.clone()),
+            Target::New(_) => None,
+        };
+        self.until_decided(card.as_ref(), actor, move |txn, facts| {
+            let decided = txn.submit(&target, &command, facts)?;
+            completes.filter(|_| decided.is_ok()).map(|id| txn.finish_effect(id)).transpose()?;
+            Ok(decided)
+        })
+        .await
+    }
+
+    pub async fn until_decided<T: Send + 'static>(
+        &self,
+        card: Option<&Slug>,
+        actor: &Actor,
+        attempt: impl Fn(&mut Txn, &Facts) -> Result<Result<T, Need>, Refusal> + Send + Sync + 'static,
+    ) -> Result<T, Refusal> {
+        let attempt = Arc::new(attempt);
+        let fresh = || Facts { worktrees: self.home.worktrees(), ..Facts::new(actor.clone(), 0) };
+        let mut facts = fresh();
+        for _ in 0..MOST_ATTEMPTS {
+            facts.now = grid_store::now();
+            let attempt = attempt.clone();
+            let need;
+            (need, facts) = match self.write(move |txn| Ok((attempt(txn, &facts)?, facts))).await? {
+                (Ok(decided), _) => return Ok(decided),
+                (Err(need), facts) => (need, facts),
+            };
+            match (need, card) {
+                (Need::FlightToEnd, Some(card)) => {
+                    self.card_when(card, |card| card.flight.is_none()).await?;
+                    facts = fresh();
+                }
+                (need, _) => facts.failure = self.find_out(need, &mut facts).await.err(),
+            }
+        }
+        Err(Refusal::failure("the card kept changing while its gates ran", "let the edits settle, then try again"))
+    }
+
+    async fn find_out(&self, need: Need, facts: &mut Facts) -> Result<(), Refusal> {
+        match need {
+            Need::Repos(repos) => {
+                facts.repos = Some(futures_util::future::try_join_all(repos.iter().map(grid_git::startable)).await?);
+            }
+            Need::Work(card) => facts.work = Some(self.repositories.work(&card).await?),
+            Need::Gates(transition) => {
+                let runs = self.gates.run(&transition, facts.now).await;
+                facts.gates = Some((*transition, runs));
+            }
+            Need::FlightToEnd => {}
+        }
+        Ok(())
+    }
+}

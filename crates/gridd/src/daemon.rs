@@ -1,0 +1,85 @@
+//! The parts of a running daemon, and waiting on the store from async code.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use grid_agents::Launcher;
+use grid_api::Home;
+use grid_core::{Card, CardRef, Refusal, Slug};
+use grid_gates::Gates;
+use grid_git::Repositories;
+use grid_store::{Store, Txn};
+use tokio::sync::{oneshot, watch};
+
+use crate::{sessions::Sessions, tokens::Tokens};
+
+pub struct Daemon {
+    pub home: Home,
+    pub store: Store,
+    pub gates: Gates,
+    pub launcher: Arc<Launcher>,
+    pub repositories: Repositories,
+    pub sessions: Sessions,
+    pub tokens: Tokens,
+    pub changes: Arc<Changes>,
+    pub stopping: watch::Sender<bool>,
+}
+
+/// No lock here guards anything that a panic could leave half changed.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Wakes whoever waits on the board, or on one card, after a commit.
+#[derive(Default)]
+pub struct Changes {
+    pub any: watch::Sender<()>,
+    cards: Mutex<HashMap<u32, watch::Sender<()>>>,
+}
+
+impl Changes {
+    pub fn announce(&self, cards: &[Slug]) {
+        if cards.is_empty() {
+            return;
+        }
+        self.any.send_replace(());
+        let mut watched = locked(&self.cards);
+        // Dropping a sender wakes its receivers, and keeps the map to the cards being waited on.
+        cards.iter().for_each(|card| drop(watched.remove(&card.number)));
+    }
+
+    /// Resolves at the card's next change after this call.
+    pub fn next(&self, card: &Slug) -> impl Future<Output = ()> + use<> {
+        let mut receiver = locked(&self.cards).entry(card.number).or_default().subscribe();
+        async move { drop(receiver.changed().await) }
+    }
+}
+
+impl Daemon {
+    pub async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Txn) -> Result<T, Refusal> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let (sender, receiver) = oneshot::channel();
+        self.store.write(work, move |answer| drop(sender.send(answer)));
+        receiver.await.unwrap_or_else(|_| Err(Store::closed()))
+    }
+
+    pub fn card(&self, wanted: impl Into<CardRef>) -> Result<Card, Refusal> {
+        self.store.read(|reader| reader.card(&wanted.into()))
+    }
+
+    /// The card, as soon as `is_ready` holds of it.
+    pub async fn card_when(&self, slug: &Slug, is_ready: impl Fn(&Card) -> bool) -> Result<Card, Refusal> {
+        loop {
+            let changed = self.changes.next(slug);
+            let card = self.card(slug)?;
+            if is_ready(&card) {
+                return Ok(card);
+            }
+            changed.await;
+        }
+    }
+}

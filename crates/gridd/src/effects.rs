@@ -1,0 +1,127 @@
+//! Carries out effects: each card's in order, and different cards' side by side.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use grid_core::{Actor, Card, Code, Command, Effect, Outcome, Refusal, Slug, Stage};
+use grid_git::Turn;
+use grid_store::{Queued, Target};
+use tokio::sync::mpsc;
+
+use crate::daemon::{Daemon, locked};
+
+/// How long to wait when an outcome cannot be stored, as on a full disk.
+const RETRY_AFTER: Duration = Duration::from_secs(5);
+
+/// The effects that wait for each card. A card has an entry for as long as it has a worker.
+pub struct Queues {
+    waiting: Mutex<HashMap<Slug, VecDeque<Queued>>>,
+    needs_worker: mpsc::UnboundedSender<Slug>,
+}
+
+impl Queues {
+    pub fn new() -> (Arc<Self>, mpsc::UnboundedReceiver<Slug>) {
+        let (needs_worker, cards) = mpsc::unbounded_channel();
+        (Arc::new(Self { waiting: Mutex::default(), needs_worker }), cards)
+    }
+
+    /// The writer calls this before it answers, so a worker finds a landing's next step without giving up its turn.
+    pub fn push(&self, queued: Queued) {
+        let mut waiting = locked(&self.waiting);
+        if !waiting.contains_key(&queued.card) {
+            let _ = self.needs_worker.send(queued.card.clone());
+        }
+        waiting.entry(queued.card.clone()).or_default().push_back(queued);
+    }
+
+    fn pop(&self, card: &Slug) -> Option<Queued> {
+        let mut waiting = locked(&self.waiting);
+        let next = waiting.get_mut(card)?.pop_front();
+        if next.is_none() {
+            waiting.remove(card);
+        }
+        next
+    }
+}
+
+pub async fn dispatch(daemon: Arc<Daemon>, queues: Arc<Queues>, mut cards: mpsc::UnboundedReceiver<Slug>) {
+    while let Some(card) = cards.recv().await {
+        tokio::spawn(work_through(daemon.clone(), queues.clone(), card));
+    }
+}
+
+async fn work_through(daemon: Arc<Daemon>, queues: Arc<Queues>, card: Slug) {
+    let mut turns = Vec::new();
+    while let Some(queued) = queues.pop(&card) {
+        while let Err(refusal) = carry_out(&daemon, &queued, &mut turns).await {
+            tracing::error!("{card}: {refusal}");
+            tokio::time::sleep(RETRY_AFTER).await;
+        }
+    }
+}
+
+async fn carry_out(daemon: &Arc<Daemon>, queued: &Queued, turns: &mut Vec<Turn>) -> Result<(), Refusal> {
+    let id = queued.id;
+    let answered = async {
+        let card = daemon.card(&queued.card)?;
+        let (target, actor, command) = match &queued.effect {
+            Effect::Submit { card, actor, command } => (card, actor, command.clone()),
+            effect => match run(daemon, &card, effect, turns).await {
+                Some(outcome) => (&card.slug, &Actor::Grid, Command::Report(outcome)),
+                None => return Ok(false),
+            },
+        };
+        let decided = daemon.submit(Target::Card(target.clone()), actor, command, Some(id)).await?;
+        decided.refusal.inspect(|refusal| tracing::info!("{target}: {}", refusal.message));
+        Ok::<_, Refusal>(true)
+    };
+    match answered.await {
+        Ok(true) => Ok(()),
+        Err(refusal) if refusal.code == Code::Failure => Err(refusal),
+        // It has no outcome, or its card has been removed.
+        _ => daemon.write(move |txn| txn.finish_effect(id)).await,
+    }
+}
+
+async fn run(daemon: &Arc<Daemon>, card: &Card, effect: &Effect, turns: &mut Vec<Turn>) -> Option<Outcome> {
+    let (git, slug) = (&daemon.repositories, &card.slug);
+    if !effect.is_landing_step() {
+        turns.clear();
+    } else if turns.is_empty() {
+        // Always in one order, so that two cards cannot each hold a repository that the other wants.
+        for repo in card.checkouts.iter().map(|checkout| &checkout.repo).collect::<std::collections::BTreeSet<_>>() {
+            turns.push(git.landing_turn(repo).await);
+        }
+    }
+    let step = match effect {
+        Effect::MakeWorktrees => return Some(make_worktrees(daemon, card).await),
+        Effect::WakeAgent { session } => {
+            daemon.wake_agent(slug, session).await;
+            return None;
+        }
+        Effect::StopAgent { session } => {
+            daemon.sessions.stop(session).await;
+            return None;
+        }
+        Effect::Submit { .. } => return None,
+        Effect::Merge => git.merge(card).await,
+        Effect::Check { candidates } => git.check(slug, candidates).await,
+        Effect::MoveBase { candidate } => git.move_base(slug, candidate).await,
+        Effect::CleanUp { discard } => git.clean_up(card, *discard).await,
+    };
+    Some(step.unwrap_or_else(|refusal| Outcome::StepFailed { refusal }))
+}
+
+async fn make_worktrees(daemon: &Daemon, card: &Card) -> Outcome {
+    // A plan can wait days for its approval, and the builder should start from the base as it is then.
+    let catch_up = card.stage == Stage::Doing;
+    for checkout in &card.checkouts {
+        if let Err(refusal) = daemon.repositories.make_worktree(&card.slug, checkout, catch_up).await {
+            return Outcome::WorktreesFailed { refusal };
+        }
+    }
+    Outcome::WorktreesReady
+}

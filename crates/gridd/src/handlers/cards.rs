@@ -1,0 +1,88 @@
+//! Requests that become one command for one card.
+
+use std::{sync::Arc, time::Duration};
+
+use grid_api::*;
+use grid_core::{Actor, Card, CardRef, Code, Command, Event, Flight, Refusal, Stage};
+use grid_store::{Decided, Target};
+
+use super::Handle;
+use crate::daemon::Daemon;
+
+/// A quick worktree is worth waiting for, so that the answer can say where it is.
+const WAIT_FOR_WORKTREE: Duration = Duration::from_secs(2);
+
+impl Daemon {
+    async fn command(&self, card: CardRef, actor: &Actor, command: Command) -> Result<Decided, Refusal> {
+        self.ask(Target::Card(self.card(card)?.slug), actor, command).await
+    }
+
+    async fn answer_to(&self, card: CardRef, actor: &Actor, command: Command) -> Result<CardReply, Refusal> {
+        self.settled(self.command(card, actor, command).await?.card).await
+    }
+
+    /// The card once what the command began has been done, if that is closing it or making its worktree.
+    pub async fn settled(&self, mut card: Card) -> Result<CardReply, Refusal> {
+        let awaits_worktree = |card: &Card| {
+            card.stage.role().is_some() && card.hold.is_none() && card.checkouts.iter().any(|checkout| !checkout.ready)
+        };
+        let is_closing = match &card.flight {
+            Some(Flight::Landing(landing)) => landing.then_close,
+            flight => flight.is_some(),
+        };
+        if is_closing {
+            card = self.after_flight(card).await?;
+        } else if awaits_worktree(&card) {
+            let ready = self.card_when(&card.slug, |card| !awaits_worktree(card));
+            card = tokio::time::timeout(WAIT_FOR_WORKTREE, ready).await.unwrap_or(Ok(card))?;
+        }
+        self.board(|board| board.summary(card))
+    }
+
+    /// A flight that ends in a hold is the command's refusal.
+    async fn after_flight(&self, card: Card) -> Result<Card, Refusal> {
+        if card.flight.is_none() {
+            return Ok(card);
+        }
+        let card = self.card_when(&card.slug, |card| card.flight.is_none()).await?;
+        card.hold.clone().filter(|_| card.stage != Stage::Close).map_or(Ok(card), Err)
+    }
+}
+
+/// Handlers that need nothing but their command.
+macro_rules! commands {
+    ($($request:ident { $($field:ident),* } => $command:expr;)+) => {
+        $(impl Handle for $request {
+            async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CardReply, Refusal> {
+                let Self { card, $($field),* } = self;
+                daemon.answer_to(card, actor, $command).await
+            }
+        })+
+    };
+}
+
+commands! {
+    MoveCard { stage, overrides } => Command::Move { to: stage, overrides };
+    ApprovePlan {} => Command::ApprovePlan;
+    Approve {} => Command::Approve;
+    RequestChanges { note } => Command::RequestChanges { note };
+    Reject { close } => Command::Reject { close };
+}
+
+impl Handle for LandCard {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CardReply, Refusal> {
+        let started = daemon.command(self.card, actor, Command::Land).await?;
+        let card = daemon.after_flight(started.card).await;
+        let card = card.map_err(|refusal| Refusal { code: Code::ContractNotSatisfied, ..refusal })?;
+        daemon.board(|board| board.summary(card))
+    }
+}
+
+impl Handle for Finish {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<Finished, Refusal> {
+        let decided = daemon.command(self.card, actor, Command::Finish { note: self.note }).await?;
+        let files = |event: &Event| if let Event::HandedIn { files, .. } = event { *files } else { 0 };
+        let files_touched = decided.events.iter().map(files).sum();
+        Ok(Finished { summary: daemon.settled(decided.card).await?, files_touched })
+    }
+}

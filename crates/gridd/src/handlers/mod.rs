@@ -1,0 +1,34 @@
+//! What each request does. A handler holds no rule: it names a card and a command, and words the answer.
+
+mod cards;
+mod filing;
+mod workspace;
+
+use std::sync::Arc;
+
+use grid_api::Route;
+use grid_core::{Actor, Refusal};
+use grid_store::Wanted;
+
+use crate::{Board, Read, daemon::Daemon};
+
+pub trait Handle: Route {
+    fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> impl Future<Output = Result<Self::Reply, Refusal>> + Send;
+}
+
+impl<R: Read> Handle for R {
+    async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<R::Reply, Refusal> {
+        let answer = || daemon.board(|board| self.answer(board));
+        // Handing a thread over costs more than reading one card does.
+        match self.wanted() {
+            Some(Wanted::Card(_) | Wanted::Nothing) => answer(),
+            _ => tokio::task::block_in_place(answer),
+        }
+    }
+}
+
+impl Daemon {
+    pub fn board<T>(&self, read: impl FnOnce(&Board) -> Result<T, Refusal>) -> Result<T, Refusal> {
+        self.store.read(|reader| read(&Board { reader, projects: &self.store.projects }))
+    }
+}

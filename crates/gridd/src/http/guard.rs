@@ -1,0 +1,50 @@
+//! Admits a request, and says who made it.
+
+use std::sync::Arc;
+
+use axum::{
+    Json,
+    extract::{Request, State},
+    http::{HeaderMap, StatusCode, header},
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use grid_api::{ASSISTANT_HEADER, Failure, HEALTH_PATH};
+use grid_core::{Actor, Refusal};
+
+use crate::daemon::Daemon;
+
+pub async fn admit(State(daemon): State<Arc<Daemon>>, mut request: Request, next: Next) -> Response {
+    let refuse = |status: StatusCode, error| (status, Json(Failure { error })).into_response();
+    if !is_local(request.headers()) {
+        let refusal =
+            Refusal::failure("the request names another host or origin", "use the URL that grid status prints");
+        return refuse(StatusCode::FORBIDDEN, refusal);
+    }
+    if request.uri().path() != HEALTH_PATH {
+        let Some(actor) = actor(&daemon, request.headers()) else {
+            let fix =
+                "an agent's token ends with its turn, and checks have none; the owner's is in <GRID_HOME>/active-token";
+            return refuse(StatusCode::UNAUTHORIZED, Refusal::failure("the daemon does not know this token", fix));
+        };
+        request.extensions_mut().insert(actor);
+    }
+    next.run(request).await
+}
+
+/// `Host` stops DNS rebinding, and `Origin` stops a page on any other site or port. The port is free to differ from
+/// the daemon's own, as it does through an SSH tunnel.
+fn is_local(headers: &HeaderMap) -> bool {
+    let Some(host) = headers.get(header::HOST).and_then(|host| host.to_str().ok()) else { return false };
+    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
+    matches!(name, "127.0.0.1" | "localhost" | "[::1]")
+        && headers.get(header::ORIGIN).is_none_or(|origin| *origin == format!("http://{host}"))
+}
+
+fn actor(daemon: &Daemon, headers: &HeaderMap) -> Option<Actor> {
+    let token = headers.get(header::AUTHORIZATION)?.to_str().ok()?.strip_prefix("Bearer ")?;
+    Some(match daemon.tokens.holder(token.trim())? {
+        Actor::Owner if headers.contains_key(ASSISTANT_HEADER) => Actor::Assistant,
+        actor => actor,
+    })
+}

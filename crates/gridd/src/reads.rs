@@ -1,0 +1,160 @@
+//! Requests that only read. The CLI answers them with this same code when the daemon is down.
+
+use std::collections::BTreeMap;
+
+use grid_api::*;
+use grid_core::{Card, Project, Refusal, Settings, Stage, prompt, search::Query, text::CardFile};
+use grid_store::{Filter, Logged, Problem, Projects, Reader, Wanted};
+
+const DEFAULT_SEARCH_LIMIT: u32 = 50;
+
+pub struct Board<'a> {
+    pub reader: &'a Reader,
+    pub projects: &'a Projects,
+}
+
+pub trait Read: Route {
+    /// What must be loaded from the files to answer with no daemon, or none if only the database can.
+    fn wanted(&self) -> Option<Wanted<'_>>;
+    fn answer(&self, board: &Board) -> Result<Self::Reply, Refusal>;
+}
+
+impl Board<'_> {
+    pub fn view(&self, card: Card) -> Result<CardView, Refusal> {
+        let (path, blockers) = (self.reader.layout.card(&card.slug), self.reader.blockers(&card)?);
+        Ok(CardView::new(card, path, blockers))
+    }
+
+    pub fn summary(&self, card: Card) -> Result<CardReply, Refusal> {
+        Ok(CardReply { next: prompt::next_step(&card), landed: card.landed.clone(), card: self.view(card)? })
+    }
+
+    pub fn project(&self, project: &Project) -> Result<ProjectView, Refusal> {
+        let Settings { runtime, delivery, .. } = self.projects.settings(Some(project));
+        let (name, mut repos) = (project.name.clone(), project.repos.clone());
+        for repo in &mut repos {
+            if let Some(base) = grid_git::config(&repo.path).ok().and_then(|config| config.base) {
+                repo.base = base;
+            }
+        }
+        Ok(ProjectView { cards: self.reader.count(&name)?, name, repos, runtime, delivery })
+    }
+
+    fn filter(&self, stage: Option<Stage>, project: Option<&str>) -> Result<Filter, Refusal> {
+        let workspace = self.projects.get();
+        let project = project.map(|name| workspace.project(name)).transpose()?;
+        Ok(Filter { stage, project: project.map(|project| project.name.clone()) })
+    }
+
+    fn list(&self, cards: Vec<Card>, more: bool) -> Result<CardList, Refusal> {
+        let cards = cards.into_iter().map(|card| self.view(card)).collect::<Result<_, _>>()?;
+        Ok(CardList { cards, more, problems: self.reader.problems()?.into_iter().map(file_problem).collect() })
+    }
+}
+
+fn file_problem(Problem { path, message }: Problem) -> FileProblem {
+    FileProblem { path, message }
+}
+
+pub fn history_entry(Logged { seq, card, at, actor, event }: Logged) -> HistoryEntry {
+    HistoryEntry { seq, card, at, actor, summary: event.to_string(), detail: event }
+}
+
+impl Read for ListCards {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        Some(Wanted::List)
+    }
+
+    fn answer(&self, board: &Board) -> Result<CardList, Refusal> {
+        board.list(board.reader.cards(&board.filter(self.stage, self.project.as_deref())?)?, false)
+    }
+}
+
+impl Read for SearchCards {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        Some(Wanted::Search)
+    }
+
+    fn answer(&self, board: &Board) -> Result<CardList, Refusal> {
+        let (query, limit) = (Query::new(&self.text)?, self.limit.unwrap_or(DEFAULT_SEARCH_LIMIT));
+        let filter = board.filter(self.stage, self.project.as_deref())?;
+        let mut cards = board.reader.search(&query, &filter, limit.saturating_add(1))?;
+        let more = cards.len() > limit as usize;
+        cards.truncate(limit as usize);
+        board.list(cards, more)
+    }
+}
+
+impl Read for ShowCard {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        Some(Wanted::Card(&self.card))
+    }
+
+    fn answer(&self, board: &Board) -> Result<CardPage, Refusal> {
+        let card = board.reader.card(&self.card)?;
+        Ok(CardPage {
+            body: CardFile::split(&board.reader.text(&card.slug)?)?.body,
+            base: card.checkouts.first().map(|checkout| checkout.base.clone()),
+            handed_in: card.handed_in.clone(),
+            approved: card.approval.is_some(),
+            problem: board.reader.problem(&card.slug)?.map(file_problem),
+            summary: board.summary(card)?,
+        })
+    }
+}
+
+impl Read for ShowHistory {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        None
+    }
+
+    fn answer(&self, board: &Board) -> Result<History, Refusal> {
+        let card = board.reader.card(&self.card)?;
+        let notable = board.reader.history(&card.slug)?.into_iter().filter(|logged| logged.event.is_notable());
+        Ok(History { events: notable.map(history_entry).collect(), card: board.view(card)? })
+    }
+}
+
+impl Read for ListProjects {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        Some(Wanted::List)
+    }
+
+    fn answer(&self, board: &Board) -> Result<ProjectList, Refusal> {
+        let workspace = board.projects.get();
+        let mut folders: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for project in &workspace.projects {
+            project
+                .repos
+                .iter()
+                .for_each(|repo| folders.entry(repo.path.clone()).or_default().push(project.name.clone()));
+        }
+        let shared = folders.into_iter().filter(|(_, projects)| projects.len() > 1);
+        Ok(ProjectList {
+            projects: workspace.projects.iter().map(|project| board.project(project)).collect::<Result<_, _>>()?,
+            folders: shared.map(|(path, projects)| SharedFolder { path, projects }).collect(),
+        })
+    }
+}
+
+impl Read for GetSettings {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        Some(Wanted::Nothing)
+    }
+
+    fn answer(&self, board: &Board) -> Result<SettingList, Refusal> {
+        let workspace = board.projects.get();
+        let project = self.project.as_deref().map(|name| workspace.project(name)).transpose()?;
+        let settings = board.projects.settings(project);
+        let setting = |key: &str| Ok::<_, Refusal>(Setting { key: key.into(), value: settings.get(key)? });
+        let named = self.key.as_deref().map(setting).transpose()?;
+        Ok(SettingList {
+            project: project.map(|project| project.name.clone()),
+            settings: match &named {
+                Some(named) => vec![named.clone()],
+                None => Settings::KEYS.iter().map(|key| setting(key)).collect::<Result<_, _>>()?,
+            },
+            named,
+        })
+    }
+}

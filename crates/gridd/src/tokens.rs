@@ -1,0 +1,34 @@
+//! Who each token stands for. Tokens live only as long as the daemon, and a session's only as long as its turn.
+
+use std::{collections::HashMap, sync::Mutex};
+
+use grid_core::Actor;
+use sha2::{Digest, Sha256};
+
+use crate::daemon::locked;
+
+/// Keyed by digest, so that the time a look-up takes says nothing about a token.
+#[derive(Default)]
+pub struct Tokens(Mutex<HashMap<[u8; 32], Actor>>);
+
+fn digest(token: &str) -> [u8; 32] {
+    Sha256::digest(token).into()
+}
+
+impl Tokens {
+    pub fn issue(&self, actor: Actor) -> String {
+        let mut secret = [0; 32];
+        getrandom::fill(&mut secret).expect("the system gives random bytes");
+        let token = hex::encode(secret);
+        locked(&self.0).insert(digest(&token), actor);
+        token
+    }
+
+    pub fn revoke(&self, token: &str) {
+        locked(&self.0).remove(&digest(token));
+    }
+
+    pub fn holder(&self, token: &str) -> Option<Actor> {
+        locked(&self.0).get(&digest(token)).cloned()
+    }
+}

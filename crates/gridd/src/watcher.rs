@@ -1,0 +1,50 @@
+//! Notices edits to card files. Folders are watched, not files, so a large board costs no more watches.
+
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, mpsc},
+    time::Duration,
+};
+
+use grid_core::Refusal;
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use crate::daemon::Daemon;
+
+/// Lets an editor finish a save that takes it several steps.
+const SETTLE: Duration = Duration::from_millis(40);
+
+/// Edits are taken in for as long as the returned watcher lives.
+pub fn watch(daemon: &Arc<Daemon>) -> Result<RecommendedWatcher, Refusal> {
+    let (cards, (sender, events)) = (daemon.store.layout.cards(), mpsc::channel::<notify::Result<Event>>());
+    let started = RecommendedWatcher::new(sender, Config::default().with_event_kinds(EventKindMask::CORE))
+        .and_then(|mut watcher| watcher.watch(&cards, RecursiveMode::Recursive).map(|()| watcher));
+    let watcher = started.map_err(|error| {
+        let fix = "close programs that watch many files, or on Linux raise fs.inotify.max_user_instances";
+        Refusal::failure(format!("cannot watch {}: {error}", cards.display()), fix)
+    })?;
+    let daemon = daemon.clone();
+    std::thread::spawn(move || {
+        while let Ok(first) = events.recv() {
+            std::thread::sleep(SETTLE);
+            take_in(&daemon, [first].into_iter().chain(events.try_iter()));
+        }
+    });
+    Ok(watcher)
+}
+
+fn take_in(daemon: &Daemon, events: impl Iterator<Item = notify::Result<Event>>) {
+    let (layout, mut paths, mut has_lost_track) = (&daemon.store.layout, BTreeSet::new(), false);
+    for event in events {
+        has_lost_track |= event.as_ref().map_or(true, Event::need_rescan);
+        paths.extend(event.into_iter().flat_map(|event| event.paths));
+    }
+    let log = |done: Result<(), Refusal>| drop(done.inspect_err(|refusal| tracing::error!("{refusal}")));
+    // A folder that arrives or leaves whole reports none of its files.
+    if has_lost_track || paths.iter().any(|path| path.parent() == Some(&layout.cards())) {
+        return daemon.store.write(|txn| txn.scan().map(drop), log);
+    }
+    for path in paths.into_iter().filter(|path| layout.may_be_card(path)) {
+        daemon.store.write(move |txn| txn.notice(&path), log);
+    }
+}
