@@ -114,7 +114,8 @@ fn checks<'de, D: Deserializer<'de>>(input: D) -> Result<IndexMap<String, Check>
 
 /// Reads TOML, naming the file and line of a mistake.
 pub fn from_toml<T: de::DeserializeOwned>(text: &str, path: &Path) -> Result<T, Refusal> {
-    toml::from_str(text).map_err(|error| {
+    let text = crate::text::clean(text);
+    toml::from_str(&text).map_err(|error| {
         let line = error.span().map_or(1, |span| text.bytes().take(span.start).filter(|b| *b == b'\n').count() + 1);
         Refusal::contract(
             format!("{}, line {line}: {}", path.display(), error.message().trim()),

@@ -52,7 +52,7 @@ pub struct Store {
     jobs: Jobs,
     writer: Mutex<Option<std::thread::JoinHandle<()>>>,
     readers: Mutex<Vec<Reader>>,
-    _lock: File,
+    lock: File,
 }
 
 impl Store {
@@ -74,7 +74,7 @@ impl Store {
             jobs: jobs.clone(),
         };
         let writer = Mutex::new(Some(std::thread::spawn(move || writer.run(&receiver, listener))));
-        Ok(Self { layout, projects, set_aside, jobs, writer, readers: Mutex::default(), _lock: lock })
+        Ok(Self { layout, projects, set_aside, jobs, writer, readers: Mutex::default(), lock })
     }
 
     /// Runs `work` in the writer, and calls `reply` once its result is durable. An error undoes that job alone.
@@ -109,12 +109,13 @@ impl Store {
         answer
     }
 
-    /// Finishes the jobs that are waiting, and closes the database.
+    /// Finishes the jobs that are waiting, closes the database, and lets another process open the workspace.
     pub fn close(&self) {
         self.readers.lock().unwrap_or_else(PoisonError::into_inner).clear();
         let _ = self.jobs.0.send(None);
         let writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner).take();
         let _ = writer.map(std::thread::JoinHandle::join);
+        let _ = self.lock.unlock();
     }
 }
 
