@@ -88,7 +88,187 @@ fn a_worktrees_own_settings_run_nothing() {
 #[test]
 fn a_model_that_refuses_the_key_holds_the_card_with_the_cause() {
     let (model, grid) = Model::with_shop();
-    model.script("planner", (0..20).map(|_| Reply::Fail(401, Vec::new())));
+    model.script("planner", (0..20).map(|_| Reply::Fail(401)));
     grid.ok("card new Plan --stage prepare");
     assert_has(grid.wait_held(1), "401");
+}
+
+fn finish(grid: &Grid) -> Reply {
+    bash(&format!("grid execution finish --note {}", grid.scratch("note.md", NOTE)))
+}
+
+fn which_database() -> Reply {
+    let options = ["SQLite", "Postgres"].map(|label| json!({ "label": label, "description": format!("Use {label}") }));
+    let question = json!({ "question": "Which db?", "header": "DB", "multiSelect": false, "options": options });
+    Reply::Use("AskUserQuestion", json!({ "questions": [question] }))
+}
+
+#[test]
+fn a_question_is_answered_from_the_queue_after_a_kill() {
+    let (model, grid) = Model::with_shop();
+    model.script("builder", [which_database(), finish(&grid)]);
+    grid.begin("Work");
+    assert_eq!(grid.wait_asked(1)["options"], json!(["SQLite", "Postgres"]));
+    grid.kill();
+    grid.ok("start");
+    assert_eq!((&grid.card(1)["session"]["status"], model.requests("builder").len()), (&json!("waiting"), 1));
+    grid.ok("queue answer 1.q1 postgres");
+    assert_eq!(grid.wait_in(1, "review")["session"]["id"], "shop-1.1");
+    assert_eq!(model.heard("builder").matches("The owner answers: Postgres").count(), 1);
+}
+
+#[test]
+fn a_question_is_answered_live_or_after_the_agent_has_stepped_aside() {
+    let (model, grid) = Model::with_shop();
+    model.script("builder", [which_database(), finish(&grid)]);
+    grid.begin("Live");
+    grid.wait_asked(1);
+    grid.ok("queue answer 1 DuckDB");
+    grid.wait(1, |card| card["stage"] == "review" && card["session"]["status"] == "idle");
+    let heard = model.heard("builder");
+    assert!(heard.contains(r#"\"Which db?\"=\"DuckDB\""#) && !heard.contains("The owner answers"), "{heard}");
+
+    grid.ok("settings set agent.patience 1");
+    model.script("builder", [which_database(), finish(&grid)]);
+    grid.begin("Parked");
+    grid.wait(2, |card| card["session"]["last_turn"]["how"] == "parked");
+    grid.ok("queue answer 2 SQLite");
+    grid.wait_in(2, "review");
+    assert_has(model.heard("builder"), "The owner answers: SQLite");
+}
+
+#[test]
+fn calls_are_denied_by_a_row_or_by_the_owner_and_allowed_once() {
+    let (model, grid) = Model::with_shop();
+    grid.ok("project permissions shop trusted");
+    let outside = |name| write_file(grid.root.join(name), "written");
+    model.script(
+        "builder",
+        [bash("touch ran; git push --force"), outside("no"), outside("yes"), bash("touch trusted"), finish(&grid)],
+    );
+    let worktree = grid.begin("Work");
+    assert_has(grid.wait_asked(1)["text"].as_str().unwrap(), "It writes outside the worktree");
+    grid.ok("queue answer 1.q1 deny");
+    grid.wait(1, |card| card["queue"][0]["id"] == "1.q2");
+    grid.ok("queue answer 1.q2 once");
+    grid.wait_in(1, "review");
+    assert_has(model.heard("builder"), "This project denies `git push --force`");
+    assert_has(model.heard("builder"), "The owner denied this");
+    let exists = [worktree.join("ran"), grid.root.join("no"), grid.root.join("yes"), worktree.join("trusted")]
+        .map(|path| path.exists());
+    assert_eq!(exists, [false, false, true, true]);
+    assert_has(grid.ok("card transcript 1"), "$ Bash touch ran; git push --force\n  | ");
+}
+
+#[test]
+fn what_the_classifier_refuses_is_asked_in_the_queue() {
+    let (model, grid) = Model::with_shop();
+    let run = |name| bash(&format!("perl -e 'open F, q(>), q({name})'"));
+    model.script("builder", [run("first"), run("first"), run("second"), finish(&grid)]);
+    let worktree = grid.begin("Work");
+    assert_has(grid.wait_asked(1)["text"].as_str().unwrap(), "Claude Code's own check refused it");
+    grid.ok("queue answer 1.q1 once");
+    // This model offers no classifier, so from here on Claude Code asks before it refuses.
+    assert_has(
+        grid.wait(1, |card| card["queue"][0]["id"] == "1.q2")["queue"][0]["text"].as_str().unwrap(),
+        "asks first",
+    );
+    grid.ok("queue answer 1.q2 card");
+    grid.wait_in(1, "review");
+    assert!(worktree.join("first").exists() && worktree.join("second").exists());
+    assert_has(model.heard("builder"), "The owner allows this call");
+}
+
+#[test]
+fn a_usage_limit_pauses_the_session_until_it_resets() {
+    let (model, grid) = Model::signed_in_with("CLAUDE_CODE_OAUTH_TOKEN");
+    grid.ok("settings set agent.retries 0");
+    model.script("builder", [Reply::Limit(4), finish(&grid)]);
+    grid.begin("Work");
+    let paused = grid.wait(1, |card| card["session"]["status"] == "paused" || !card["hold"].is_null());
+    let reset = paused["session"]["resumes_at"].as_i64().unwrap_or_else(|| panic!("{paused}"));
+    grid.wait_in(1, "review");
+    let events = grid.data("card history 1")["events"].take();
+    let handed_in = events.as_array().unwrap().iter().find(|event| event["detail"]["event"] == "handed_in").unwrap();
+    assert!(handed_in["at"].as_i64().unwrap() >= reset);
+}
+
+#[test]
+fn a_budget_stops_the_turn_and_asks() {
+    let (model, grid) = Model::with_shop();
+    grid.ok("settings set budget.card 0.01");
+    grid.ok("settings set matrix.medium.doing 'opus low'");
+    model.script("builder", [bash("grid card ls"), bash("grid wait --checks")]);
+    grid.begin("Work");
+    assert_has(grid.wait_asked(1)["text"].as_str().unwrap(), "and budget.card is $0.01");
+    assert_has(grid.history(1), "was stopped at a budget ($0.");
+    let request = &model.requests("builder")[0];
+    assert!(request["model"].as_str().unwrap().contains("opus") && request["output_config"]["effort"] == "low");
+
+    model.replace("builder", [finish(&grid)]);
+    grid.ok("settings set budget.card 0.02");
+    assert_eq!(grid.card(1)["queue"][0]["kind"], "budget");
+    grid.ok("settings set budget.card 5");
+    let done = grid.wait(1, |card| card["stage"] == "review" && card["session"]["status"] == "idle");
+    // The second request may have been cut off before its reply.
+    let (counted, asked) =
+        (done["usage"]["input_tokens"].as_u64().unwrap() / 10_000, model.requests("builder").len() as u64);
+    assert!((asked - 1..=asked).contains(&counted), "{counted} of {asked}");
+}
+
+#[test]
+fn a_failed_check_is_diagnosed_and_retried() {
+    let (model, grid) = Model::with_shop();
+    let plan = json!({ "nodes": [task("build", &[]), check("test", &["build"], "cat ~/service")] });
+    model.script("planner", [bash(&format!("grid plan save {}", grid.scratch("plan.json", plan.to_string())))]);
+    let steps = ["execution start build", "execution report build passed 'wrote it (all)'", "wait --checks --since 0"];
+    model.script("builder", steps.map(|step| bash(&format!("grid {step}"))));
+    model.script("builder", [bash("grid queue ask 'Can you start the service?'"), Reply::Say("Waiting.")]);
+    model.script(
+        "builder",
+        [
+            bash("grid execution retry test --reason 'the service was down'"),
+            bash("grid wait --checks --since 2"),
+            finish(&grid),
+        ],
+    );
+    grid.ok("card new Work --stage prepare");
+    assert_eq!(grid.wait_asked(1)["kind"], "plan");
+    grid.ok("plan approve 1");
+    grid.wait_asked(1);
+    assert_has(model.heard("builder"), "test failed: exited with status 1 cat: ");
+    write(grid.root.join("user/service"), "up");
+    grid.ok("queue answer 1 It is up.");
+    grid.wait_in(1, "review");
+    assert_has(grid.history(1), "check test retried: the service was down");
+}
+
+#[test]
+fn a_running_agent_hears_messages_settings_and_moves() {
+    let (model, grid) = Model::with_shop();
+    grid.ok("project permissions shop trusted");
+    model.script("builder", [bash("echo $$ >~/pid; until test -f ~/go; do sleep 0.05; done")]);
+    grid.begin("Work");
+    pid_in(grid.root.join("user/pid"));
+    grid.ok("card message 1 Mind the cache.");
+    grid.ok("project permissions shop standard");
+    grid.ok("card move 1 review --override sdlc --reason enough");
+    eventually("all three are passed on", || grid.ok("card transcript 1").contains("> The card has moved"));
+    write(grid.root.join("user/go"), "");
+    grid.wait(1, |card| card["session"]["status"] == "idle");
+    for part in ["Mind the cache.", "The setting permissions is now: standard", "waiting on the owner. Stop here."] {
+        assert_has(model.heard("builder"), part);
+    }
+}
+
+#[test]
+fn the_installed_hook_rules_a_claude_that_another_runtime_starts() {
+    let (model, grid) = Model::with_shop();
+    grid.repo.commit("grid.toml", "env.pass = ['ANTHROPIC_*', 'CLAUDE_CODE_*', 'DISABLE_*']\n");
+    grid.set_agent("exec claude -p --permission-mode acceptEdits");
+    model.script("builder", [bash("touch ran; sudo true"), finish(&grid)]);
+    let worktree = grid.begin("Work");
+    grid.wait_in(1, "review");
+    assert_has(model.heard("builder"), "This project denies `sudo`");
+    assert!(!worktree.join("ran").exists());
 }

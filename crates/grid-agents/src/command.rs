@@ -1,44 +1,90 @@
 //! The `command` runtime: any shell command, with the prompt on its standard input. Its exit ends the turn.
 
-use std::io::{self, Seek, Write};
+use std::{
+    fs::{self, File},
+    io::{self, Read, Seek, Write},
+    path::Path,
+};
 
-use grid_core::TurnEnd;
+use grid_core::{
+    TurnEnd,
+    spend::{Money, Usage},
+    text::clean,
+};
+use serde::Deserialize;
 
 use crate::{
-    Launch, Launcher, Line, Runtime, Turn,
+    Launch, Launcher, Line, Report, Runtime, Turn,
     launcher::{Process, append_to},
     runtime::failed,
     tail,
 };
 
+const REPORT_CAP_BYTES: u64 = 64 << 10;
+
 pub struct ShellCommand(pub String);
 
+/// What a command may write to the file `$GRID_REPORT` before it exits.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct TurnReport {
+    cost_usd: f64,
+    input_tokens: u64,
+    output_tokens: u64,
+    /// When its usage limit resets, in seconds since the Unix epoch.
+    limited_until: Option<i64>,
+}
+
+impl TurnReport {
+    fn take(path: &Path) -> io::Result<Self> {
+        let Ok(file) = File::open(path) else { return Ok(Self::default()) };
+        let text = io::read_to_string(file.take(REPORT_CAP_BYTES));
+        fs::remove_file(path)?;
+        Ok(serde_json::from_str(&clean(&text?))?)
+    }
+}
+
 impl ShellCommand {
-    fn start(&self, launcher: &Launcher, turn: &Turn) -> io::Result<Process> {
+    fn start(&self, launcher: &Launcher, turn: &Turn, report: &Path) -> io::Result<Process> {
         // A file, so that a command which never reads its input cannot block the daemon.
-        let mut prompt = tempfile::tempfile_in(&turn.bounds.folder)?;
+        let mut prompt = tempfile::tempfile_in(&turn.folder)?;
         writeln!(prompt, "{}", turn.prompt(false))?;
         prompt.rewind()?;
         let log = append_to(&turn.transcript)?;
-        let launch = Launch::shell(&self.0, &turn.cwd, turn.env.clone());
-        launcher.spawn(&launch, [prompt.into(), log.try_clone()?.into(), log.into()])
+        let env = turn.env.clone().with("GRID_REPORT", report);
+        let env = env.with("GRID_MODEL", turn.choice.model.as_deref().unwrap_or_default());
+        let env = env.with("GRID_EFFORT", turn.choice.effort.map_or("", |effort| effort.as_str()));
+        launcher.spawn(
+            &Launch::shell(&self.0, &turn.worktrees[0], env),
+            [prompt.into(), log.try_clone()?.into(), log.into()],
+        )
     }
 }
 
 impl Runtime for ShellCommand {
     async fn run(&self, launcher: &Launcher, turn: Turn, mut line: Line) -> TurnEnd {
-        let mut process = match self.start(launcher, &turn) {
+        let report = turn.folder.join("report.json");
+        let mut process = match self.start(launcher, &turn, &report) {
             Ok(process) => process,
             Err(error) => return failed(format!("its command could not start: {error}")),
         };
-        let stopped = async { while line.inputs.recv().await.is_some() {} };
+        let stopped = async { while line.messages.recv().await.is_some() {} };
         let ended = tokio::select! {
             ended = process.wait() => ended,
             () = stopped => process.stop().await,
         };
-        if ended.is_success() {
-            return TurnEnd::Completed;
+        let TurnReport { cost_usd, input_tokens, output_tokens, limited_until } = match TurnReport::take(&report) {
+            Ok(report) => report,
+            Err(error) => return failed(format!("its $GRID_REPORT cannot be read: {error}")),
+        };
+        let usage = Usage { input_tokens, output_tokens, cost: Money::from_dollars(cost_usd) };
+        if !usage.is_zero() {
+            line.reports.send(Report::Spent { usage, is_last: true });
         }
-        failed(format!("its command {ended}\n{}", tail(&turn.transcript, 5)).trim_end())
+        match limited_until {
+            Some(seconds) => TurnEnd::Limited { until: seconds.saturating_mul(1000) },
+            None if ended.is_success() => TurnEnd::Completed,
+            None => failed(format!("its command {ended}\n{}", tail(&turn.transcript, 5)).trim_end()),
+        }
     }
 }

@@ -105,20 +105,31 @@ impl Launcher {
 
     /// Runs to the end or the timeout, with its output in a new file at `log`.
     pub async fn run(&self, launch: &Launch, log: &Path, timeout: Duration) -> Ended {
+        self.run_until(launch, log, timeout, std::future::pending()).await.expect("nothing stops it")
+    }
+
+    /// Like [`run`](Self::run), but returns none if `stop` comes first.
+    pub async fn run_until(
+        &self,
+        launch: &Launch,
+        log: &Path,
+        timeout: Duration,
+        stop: impl Future<Output = ()>,
+    ) -> Option<Ended> {
         let _ = fs::remove_file(log);
         let started =
             append_to(log).and_then(|log| self.spawn(launch, [Stdio::null(), log.try_clone()?.into(), log.into()]));
         let mut process = match started {
             Ok(process) => process,
-            Err(error) => return Ended::NotStarted(error.to_string()),
+            Err(error) => return Some(Ended::NotStarted(error.to_string())),
         };
-        match tokio::time::timeout(timeout, process.wait()).await {
-            Ok(ended) => ended,
-            Err(_) => {
-                process.stop().await;
-                Ended::TimedOut(timeout)
-            }
-        }
+        let ended = tokio::select! {
+            ended = process.wait() => return Some(ended),
+            () = tokio::time::sleep(timeout) => Some(Ended::TimedOut(timeout)),
+            () = stop => None,
+        };
+        process.stop().await;
+        ended
     }
 }
 

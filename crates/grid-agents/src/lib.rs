@@ -6,10 +6,12 @@ mod command;
 mod environment;
 mod launcher;
 mod runtime;
+mod slots;
 pub mod supervisor;
 
-pub use claude::Claude;
+pub use claude::{Claude, hooks};
 pub use command::ShellCommand;
 pub use environment::{Environment, TOKEN_VARIABLE};
 pub use launcher::{Ended, Launch, Launcher, tail};
-pub use runtime::{Input, Line, Report, Runtime, Turn};
+pub use runtime::{Asking, Line, Report, Reports, Runtime, Turn};
+pub use slots::{Slot, Slots};

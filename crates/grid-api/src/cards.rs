@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use grid_core::{
     Actor, Card, CardRef, CardType, Event, Landed, Link, Millis, Override, Refusal, Role, Rung, Runtime, SessionId,
-    SessionStatus, Slug, Snapshot, Stage, TurnEnd,
+    SessionStatus, Slug, Snapshot, Stage, TurnEnd, execution::Progress, plan::Node, question::Item, spend::Usage,
 };
 
 use crate::wire;
@@ -34,6 +34,12 @@ wire! { requests:
     pub struct ListCards {
         pub stage: Option<Stage>,
         pub project: Option<String>,
+        /// Only cards that have not closed.
+        #[serde(default)]
+        pub open: bool,
+        /// Only cards with something in the Queue.
+        #[serde(default)]
+        pub needs_me: bool,
     }
 
     /// Finds the cards whose title or body has every word of `text`, newest first.
@@ -68,7 +74,22 @@ wire! { requests:
         pub card: CardRef,
     }
 
-    /// Approves the plan of a card in Prepare, which moves it to Doing.
+    /// Changes a card's title, type, difficulty or blockers. What is left out stays.
+    pub struct EditCard {
+        pub card: CardRef,
+        pub title: Option<String>,
+        #[serde(rename = "type")]
+        pub kind: Option<CardType>,
+        pub difficulty: Option<Rung>,
+        pub blocked_by: Option<Vec<CardRef>>,
+    }
+
+    /// Takes a card that has no worktree off the board.
+    pub struct RemoveCard {
+        pub card: CardRef,
+    }
+
+    /// Answers the Approve option of what the card waits on, and moves a card in Prepare to Doing.
     pub struct ApprovePlan {
         pub card: CardRef,
     }
@@ -119,6 +140,10 @@ wire! { replies:
         pub waiting_on: Vec<Slug>,
         /// Why the card is not going on by itself.
         pub hold: Option<Refusal>,
+        pub plan: Option<Progress>,
+        pub usage: Usage,
+        /// What waits on the owner.
+        pub queue: Vec<Item>,
     }
 
     pub struct SessionView {
@@ -127,6 +152,14 @@ wire! { replies:
         pub runtime: Runtime,
         pub status: SessionStatus,
         pub last_turn: Option<TurnEnd>,
+        /// When a paused session goes on, or a failed one is tried again.
+        pub resumes_at: Option<Millis>,
+    }
+
+    pub struct Removed {
+        pub slug: Slug,
+        /// Where its file is now.
+        pub kept: PathBuf,
     }
 
     pub struct CardReply {
@@ -154,6 +187,9 @@ wire! { replies:
         pub summary: CardReply,
         pub body: String,
         pub base: Option<String>,
+        pub subcards: Vec<Link>,
+        /// The saved plan, while it waits for approval.
+        pub nodes: Vec<Node>,
         /// The content that an approval would cover, or does.
         pub handed_in: Vec<Snapshot>,
         pub approved: bool,
@@ -190,14 +226,18 @@ impl CardView {
             path,
             worktree: card.worktree().cloned(),
             branch: card.checkouts.first().map(|checkout| checkout.branch.clone()),
-            session: card.session.map(|session| SessionView {
+            queue: card.items(),
+            waiting_on: card.waiting_on(&blockers).cloned().collect(),
+            session: card.session_status().zip(card.session).map(|(status, session)| SessionView {
                 id: session.id,
                 role: session.role,
                 runtime: session.runtime,
-                status: session.status,
+                status,
                 last_turn: session.last_turn,
+                resumes_at: session.not_before,
             }),
-            waiting_on: blockers.into_iter().filter(|link| link.stage != Stage::Close).map(|link| link.slug).collect(),
+            plan: card.progress,
+            usage: card.meter.used,
             slug: card.slug,
             title: card.title,
             stage: card.stage,

@@ -27,7 +27,7 @@ pub struct DaemonFile {
 
 impl Home {
     pub fn token(&self) -> PathBuf {
-        self.root.join("active-token")
+        self.root.join(grid_core::permission::TOKEN_FILE)
     }
 
     pub fn daemon_file(&self) -> PathBuf {

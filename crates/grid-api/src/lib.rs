@@ -1,15 +1,19 @@
 //! Grid's HTTP API. The router, the client and the OpenAPI document all come from the table in `routes`.
 
+mod agents;
 mod cards;
 mod client;
+mod execution;
 mod home;
 mod openapi;
 mod projects;
 mod routes;
 mod system;
 
+pub use agents::*;
 pub use cards::*;
 pub use client::Client;
+pub use execution::*;
 pub use home::{DaemonFile, Home};
 pub use openapi::openapi;
 pub use projects::*;

@@ -2,7 +2,11 @@
 
 use std::path::PathBuf;
 
-use grid_core::{DeliveryMode, Repo, Runtime};
+use grid_core::{
+    DeliveryMode, Repo, Runtime,
+    memory::{Entry, Tab},
+    permission::Rule,
+};
 
 use crate::wire;
 
@@ -29,6 +33,35 @@ wire! { requests:
         pub value: Option<String>,
         pub project: Option<String>,
     }
+
+    /// What a project always allows, denies, or asks about as a deploy.
+    pub struct ListRules {
+        pub project: String,
+    }
+
+    /// Removes one of a project's rules, adds some, or both.
+    pub struct ChangeRules {
+        pub project: String,
+        /// Counts from 1.
+        pub remove: Option<usize>,
+        #[serde(default)]
+        pub add: Vec<Rule>,
+    }
+
+    /// What a project remembers, or with no project what all of them share.
+    pub struct ListMemory {
+        pub project: Option<String>,
+        pub tab: Option<Tab>,
+    }
+
+    /// Adds a line to a project's memory, and answers with that line.
+    pub struct Remember {
+        pub project: Option<String>,
+        pub tab: Tab,
+        pub heading: String,
+        #[serde(default)]
+        pub body: String,
+    }
 }
 
 wire! { replies:
@@ -53,6 +86,16 @@ wire! { replies:
     pub struct SharedFolder {
         pub path: PathBuf,
         pub projects: Vec<String>,
+    }
+
+    pub struct RuleList {
+        pub project: String,
+        pub rules: Vec<Rule>,
+    }
+
+    pub struct MemoryList {
+        pub project: String,
+        pub entries: Vec<Entry>,
     }
 
     pub struct Setting {

@@ -4,12 +4,13 @@ use std::{
     env, fs,
     io::Read as _,
     path::{Path, PathBuf},
+    rc::Rc,
 };
 
 use grid_agents::TOKEN_VARIABLE;
 use grid_api::{Client, DaemonFile, Route};
 use grid_core::{CardRef, Refusal, text::FILE_CAP_BYTES};
-use grid_store::{Projects, Reader};
+use grid_store::{Layout, Projects, Reader};
 use gridd::{Board, Places, Read};
 use serde::Serialize;
 
@@ -29,7 +30,7 @@ const AGENT_SHELL_VARIABLES: [&str; 8] = [
 
 pub struct Context {
     pub places: Places,
-    pub output: Output,
+    pub output: Rc<Output>,
 }
 
 /// A reply, with where it came from.
@@ -42,7 +43,7 @@ pub struct Sourced<T> {
 }
 
 impl Context {
-    pub fn new(output: Output) -> Result<Self, Refusal> {
+    pub fn new(output: Rc<Output>) -> Result<Self, Refusal> {
         Ok(Self { places: Places::from_env()?, output })
     }
 
@@ -92,12 +93,18 @@ impl Context {
             Some(wanted) => Reader::from_files(layout, &wanted)?,
             None => Reader::open(layout).map_err(|refusal| Refusal { fix: "grid start".into(), ..refusal })?,
         };
-        let projects = Projects::load(layout, gridd::default_settings())?;
+        let projects = self.projects()?;
         let reply = request.answer(&Board { reader: &reader, projects: &projects })?;
         if !self.output.json {
             Text::default().labelled("note", "the daemon is not running, so this is read from disk").print_aside();
         }
         Ok(Sourced { reply, offline: true })
+    }
+
+    /// The projects and settings, read from their file whether or not the daemon runs.
+    pub fn projects(&self) -> Result<Projects, Refusal> {
+        let served = self.places.home.daemon().map(|daemon| Layout { root: daemon.workspace });
+        Projects::load(served.as_ref().unwrap_or(&self.places.workspace), gridd::default_settings())
     }
 
     /// The card that was named, or else the session's, or else the one whose worktree this is.

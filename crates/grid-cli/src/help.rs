@@ -1,27 +1,33 @@
 //! `grid help` and `grid version`.
 
 use clap::CommandFactory;
-use grid_core::Refusal;
+use grid_core::guidance::Topic;
 use serde::Serialize;
 
 use crate::{context::Context, output::Done, verbs::Cli};
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(hide = true)]
-    topic: Option<String>,
+    topic: Option<Topic>,
+    page: Option<usize>,
 }
 
 #[derive(Serialize)]
-struct Page {
+struct Contents {
     text: String,
+    topics: &'static [Topic],
 }
 
 pub fn run(cx: &Context, args: &Args) -> Done {
-    if let Some(topic) = &args.topic {
-        return Err(Refusal::usage(format!("there is no help topic {topic}"), "grid help"));
-    }
-    let page = Page { text: table() };
+    let Some(topic) = args.topic else {
+        let topics: String = Topic::ALL.iter().map(|topic| format!("\n  {topic:16}  {}", topic.title())).collect();
+        let text = format!("{}\n\nGuidance, with grid help <topic>:\n{topics}", table());
+        return cx.answer(&Contents { text: text.clone(), topics: Topic::ALL }, |out| _ = out.line(text));
+    };
+    let (projects, card) = (cx.projects()?, cx.card(None).ok().and_then(|card| card.project()));
+    let workspace = projects.get();
+    let project = card.and_then(|name| workspace.project(&name).ok());
+    let page = topic.page(args.page.unwrap_or(1), &projects.settings(project))?;
     cx.answer(&page, |text| _ = text.line(&page.text))
 }
 
@@ -30,7 +36,10 @@ pub fn table() -> String {
     fn add_rows(command: &clap::Command, above: &str, rows: &mut Vec<(String, String)>) {
         let mut usage = format!("{above}{}", command.get_name());
         if command.has_subcommands() {
-            return command.get_subcommands().for_each(|verb| add_rows(verb, &format!("{usage} "), rows));
+            return command
+                .get_subcommands()
+                .filter(|verb| !verb.is_hide_set())
+                .for_each(|verb| add_rows(verb, &format!("{usage} "), rows));
         }
         for arg in command.get_positionals().filter(|arg| !arg.is_hide_set()) {
             let name = arg.get_value_names().and_then(|names| names.first()).map_or("", |name| name.as_str());

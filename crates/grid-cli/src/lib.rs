@@ -6,15 +6,19 @@ mod daemon;
 mod demo;
 mod execution;
 mod help;
+mod hooks;
+mod memory;
 mod output;
 mod parse;
 mod plan;
 mod plugin;
 mod project;
+mod queue;
 mod review;
 mod settings;
 mod tour;
 mod verbs;
+mod wait;
 
 use std::{ffi::OsString, path::Path, process::ExitCode};
 

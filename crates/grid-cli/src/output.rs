@@ -1,9 +1,13 @@
 //! Everything that reaches the terminal: text that cannot act as an escape, and the JSON envelope.
 
-use std::io::{ErrorKind, Write};
+use std::{
+    cell::OnceCell,
+    io::{ErrorKind, Write},
+};
 
 use anstyle::{AnsiColor, Style};
-use grid_core::{Refusal, Stage};
+use grid_core::{Millis, Refusal, Stage};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Serialize;
 
 pub type Done = Result<(), Refusal>;
@@ -21,6 +25,10 @@ pub fn stage_style(stage: Stage) -> Style {
         Stage::Deliver | Stage::Verify => AnsiColor::Green.on_default(),
         Stage::Close => DIM,
     }
+}
+
+pub fn timestamp(at: Millis) -> String {
+    format!("{:.0}", jiff::Timestamp::from_millisecond(at).unwrap_or_default())
 }
 
 /// Lines for a person. Whatever is added is shown as it is, and colour goes only to a terminal.
@@ -97,11 +105,19 @@ fn finish(written: std::io::Result<()>) {
     }
 }
 
-#[derive(Clone)]
+/// Whether anything still reads the output. With `pause`, it first waits a moment for more to print.
+pub fn reader_stays(pause: bool) -> bool {
+    let wait = Timespec { tv_sec: 0, tv_nsec: if pause { 200_000_000 } else { 0 } };
+    // Asking for no event still reports a reader that has gone.
+    poll(&mut [PollFd::new(&std::io::stdout(), PollFlags::empty())], Some(&wait)).unwrap_or(0) == 0
+}
+
 pub struct Output {
     /// The verb's name in the envelope, such as `card.new`.
     pub command: String,
     pub json: bool,
+    /// What the envelope carries beside a refusal.
+    data: OnceCell<serde_json::Value>,
 }
 
 #[derive(Serialize)]
@@ -115,6 +131,16 @@ struct Envelope<'a, T> {
 }
 
 impl Output {
+    pub fn new(command: String, json: bool) -> Self {
+        Self { command, json, data: OnceCell::new() }
+    }
+
+    /// Returns the refusal, which will be printed with this data.
+    pub fn with_data(&self, data: &impl Serialize, refusal: Refusal) -> Refusal {
+        let _ = self.data.set(serde_json::to_value(data).unwrap_or_default());
+        refusal
+    }
+
     /// Prints `data` in the envelope, or else what `word` makes of it.
     pub fn answer<T: Serialize>(&self, data: &T, word: impl FnOnce(&mut Text)) -> Done {
         if self.json {
@@ -129,7 +155,7 @@ impl Output {
 
     pub fn refuse(&self, refusal: &Refusal) {
         if self.json {
-            return self.envelope(None::<&()>, Some(refusal));
+            return self.envelope(self.data.get(), Some(refusal));
         }
         Text::default().labelled("error", &refusal.message).labelled("fix", &refusal.fix).print_aside();
     }

@@ -1,6 +1,6 @@
 //! From arguments to a verb, and from its result to an exit status.
 
-use std::{ffi::OsString, process::ExitCode};
+use std::{ffi::OsString, process::ExitCode, rc::Rc};
 
 use clap::{CommandFactory, FromArgMatches, error::ErrorKind};
 use grid_core::Refusal;
@@ -16,12 +16,12 @@ pub fn run(args: &[OsString]) -> ExitCode {
     let mut table = Cli::command();
     let words = verb_words(&table, args);
     let flags = args.iter().take_while(|arg| *arg != "--");
-    let mut output = Output { command: words.join("."), json: flags.into_iter().any(|arg| arg == "--json") };
+    let mut output = Rc::new(Output::new(words.join("."), flags.into_iter().any(|arg| arg == "--json")));
     let parsed = table.try_get_matches_from_mut(args).and_then(|mut found| Cli::from_arg_matches_mut(&mut found));
     let done = match parsed {
         Ok(cli) => {
             let (verb, name) = if cli.version { (Verb::Version, "version") } else { (Verb::Status, "status") };
-            output = Output { command: if words.is_empty() { name.into() } else { output.command }, json: cli.json };
+            output = Rc::new(Output::new(if words.is_empty() { name.into() } else { words.join(".") }, cli.json));
             run_verb(cli.verb.unwrap_or(verb), &output)
         }
         Err(error) if error.kind() == ErrorKind::DisplayHelp => {
@@ -40,7 +40,7 @@ pub fn run(args: &[OsString]) -> ExitCode {
     }
 }
 
-fn run_verb(verb: Verb, output: &Output) -> Done {
+fn run_verb(verb: Verb, output: &Rc<Output>) -> Done {
     if output.json && !verb.takes_json() {
         return Err(Refusal::usage(format!("grid {} has no --json", output.command), "use grid status --json"));
     }

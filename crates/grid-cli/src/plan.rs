@@ -1,22 +1,50 @@
 //! `grid plan …`
 
-use grid_api::ApprovePlan;
+use std::path::PathBuf;
+
+use grid_api::{ApprovePlan, SavePlan};
+use grid_core::{CardRef, plan::Plan};
 
 use crate::{
     card::{OneCard, answer_move},
-    context::Context,
+    context::{Context, read_named},
+    execution,
     output::Done,
 };
 
 #[derive(clap::Subcommand)]
 pub enum Verb {
-    /// Approve the plan of a card in Prepare, which moves it to Doing
+    /// Approve what the card waits on; in Prepare, that moves it to Doing
     Approve(OneCard),
+    /// Save a revision of a card's execution plan
+    Save {
+        json_file: PathBuf,
+        /// The revision that this replaces [default: the current one]
+        #[arg(long, value_name = "N")]
+        revision: Option<u32>,
+        /// Why the plan changes. A revision after the first needs one
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        reason: Option<String>,
+        /// The card, if this is not its session or worktree
+        #[arg(long, value_name = "REF")]
+        card: Option<CardRef>,
+    },
+    /// Print the JSON Schema of a plan's file
+    Schema,
 }
 
 impl Verb {
     pub fn run(self, cx: &Context) -> Done {
-        let Verb::Approve(OneCard { card }) = self;
-        answer_move(cx, &cx.call(&ApprovePlan { card })?, "plan approved · moved to")
+        match self {
+            Verb::Approve(OneCard { card }) => answer_move(cx, &cx.call(&ApprovePlan { card })?, "approved · now in"),
+            Verb::Save { json_file, revision, reason, card } => {
+                let (json, reason) = (read_named(&json_file)?, reason.unwrap_or_default());
+                execution::save(cx, false, &SavePlan { card: cx.card(card)?, json, revision, reason })
+            }
+            Verb::Schema => {
+                let schema = Plan::schema();
+                cx.answer(&schema, |text| _ = text.line(format!("{:#}", schema.as_value())))
+            }
+        }
     }
 }

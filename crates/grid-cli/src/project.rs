@@ -2,8 +2,12 @@
 
 use std::path::PathBuf;
 
-use grid_api::{ListProjects, ProjectView};
-use grid_core::{DeliveryMode, text::counted};
+use grid_api::{ChangeRules, ListProjects, ListRules, ProjectView};
+use grid_core::{
+    DeliveryMode,
+    permission::{Rule, RuleKind, SHELL, Trust},
+    text::counted,
+};
 use gridd::Places;
 
 use crate::{
@@ -76,11 +80,64 @@ pub enum Verb {
         /// local merges into the base in your checkout, and nothing reaches a remote
         mode: DeliveryMode,
     },
+    /// Choose whether a project's shell and web calls skip the runtime's own check
+    Permissions {
+        name: String,
+        /// trusted or standard
+        level: Trust,
+    },
+    /// List or change what a project always allows, denies, or asks about as a deploy
+    Rules(Rules),
+}
+
+#[derive(clap::Args)]
+pub struct Rules {
+    name: String,
+    /// Allow this call, or with a final * any that starts so
+    #[arg(long, value_name = "PATTERN")]
+    allow: Vec<String>,
+    /// Deny any command with these words
+    #[arg(long, value_name = "PATTERN")]
+    deny: Vec<String>,
+    /// Ask the deploy question for any command with these words
+    #[arg(long, value_name = "PATTERN")]
+    deploy: Vec<String>,
+    /// What the patterns are for: shell, write, web, or another tool's name
+    #[arg(long, default_value = SHELL)]
+    tool: String,
+    /// Remove the rule with this number
+    #[arg(long, value_name = "N")]
+    remove: Option<usize>,
 }
 
 impl Verb {
     pub fn run(self, cx: &Context) -> Done {
-        let Verb::Delivery { name, mode } = self;
-        settings::set(cx, "delivery".into(), Some(mode.to_string()), Some(name))
+        match self {
+            Verb::Delivery { name, mode } => settings::set(cx, "delivery".into(), Some(mode.to_string()), Some(name)),
+            Verb::Permissions { name, level } => {
+                settings::set(cx, "permissions".into(), Some(level.to_string()), Some(name))
+            }
+            Verb::Rules(args) => rules(cx, args),
+        }
     }
+}
+
+fn rules(cx: &Context, Rules { name: project, allow, deny, deploy, tool, remove }: Rules) -> Done {
+    let mut add = Vec::new();
+    for (kind, patterns) in [(RuleKind::Allow, allow), (RuleKind::Deny, deny), (RuleKind::Deploy, deploy)] {
+        add.extend(patterns.into_iter().map(|pattern| Rule { kind, tool: tool.clone(), pattern }));
+    }
+    let list = match (add.is_empty(), remove) {
+        (true, None) => cx.read(&ListRules { project })?.reply,
+        _ => cx.call(&ChangeRules { project, remove, add })?,
+    };
+    let row = |(rule, number): (&Rule, usize)| {
+        [
+            (BOLD, number.to_string()),
+            (PLAIN, rule.kind.to_string()),
+            (PLAIN, rule.tool.clone()),
+            (PLAIN, rule.pattern.replace('\n', "\\n")),
+        ]
+    };
+    cx.answer(&list, |text| _ = text.table(&list.rules.iter().zip(1..).map(row).collect::<Vec<_>>()))
 }

@@ -1,6 +1,7 @@
 //! `grid settings …`
 
 use grid_api::{GetSettings, SetSetting, Setting};
+use grid_core::text::{cut, one_line};
 
 use crate::{
     context::Context,
@@ -33,7 +34,7 @@ impl Verb {
             Verb::Get { key, project } => (key, project),
         };
         let list = cx.read(&GetSettings { key, project })?;
-        let row = |setting: &Setting| [(BOLD, setting.key.clone()), (PLAIN, setting.value.clone())];
+        let row = |setting: &Setting| [(BOLD, setting.key.clone()), (PLAIN, cut(&one_line(&setting.value), 90))];
         cx.answer(&list, |text| match &list.reply.named {
             Some(setting) => _ = text.line(&setting.value),
             None => _ = text.table(&list.reply.settings.iter().map(row).collect::<Vec<_>>()),

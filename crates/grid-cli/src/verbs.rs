@@ -3,7 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use crate::{
-    card, context::Context, daemon, demo, execution, help, output::Done, plan, plugin, project, review, settings, tour,
+    card, context::Context, daemon, demo, execution, help, hooks, memory, output::Done, plan, plugin, project, queue,
+    review, settings, tour, wait,
 };
 
 #[derive(Parser)]
@@ -45,12 +46,16 @@ pub enum Verb {
     /// File, read and move cards
     #[command(subcommand)]
     Card(card::Verb),
-    /// Decide on a card's plan
+    /// See and answer what waits on you
+    #[command(subcommand)]
+    Queue(queue::Verb),
+    /// Save and approve a card's plan
     #[command(subcommand)]
     Plan(plan::Verb),
     /// Work on a card that is in Doing
-    #[command(subcommand)]
-    Execution(execution::Verb),
+    Execution(execution::Args),
+    /// Block until a check or a subcard changes
+    Wait(wait::Args),
     /// Decide on finished work
     #[command(subcommand)]
     Review(review::Verb),
@@ -63,12 +68,18 @@ pub enum Verb {
     /// Read and change settings
     #[command(subcommand)]
     Settings(settings::Verb),
+    /// What agents are told about a project
+    #[command(subcommand)]
+    Memory(memory::Verb),
+    /// Grid's hook for Claude Code
+    #[command(subcommand)]
+    Hooks(hooks::Verb),
     /// List, sign and pack gate plugins
     #[command(subcommand)]
     Plugin(plugin::Verb),
     /// Show the version, and whether this is a packaged build
     Version,
-    /// Show this table
+    /// Show this table, or the guidance that agents work under
     Help(help::Args),
 }
 
@@ -91,7 +102,11 @@ impl Verb {
             Verb::Demo(args) => demo::run(cx, args),
             Verb::Card(verb) => verb.run(cx),
             Verb::Plan(verb) => verb.run(cx),
-            Verb::Execution(verb) => verb.run(cx),
+            Verb::Queue(verb) => verb.run(cx),
+            Verb::Execution(args) => execution::run(cx, args),
+            Verb::Wait(args) => wait::run(cx, args),
+            Verb::Memory(verb) => verb.run(cx),
+            Verb::Hooks(verb) => verb.run(cx),
             Verb::Review(verb) => verb.run(cx),
             Verb::Projects(verb) => verb.run(cx),
             Verb::Project(verb) => verb.run(cx),

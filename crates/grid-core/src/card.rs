@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Actor, Candidate, CardType, Landed, Millis, Refusal, Rung, Session, Slug, Snapshot, Stage, Step};
+use crate::{
+    Actor, Candidate, CardType, Landed, Link, Millis, Refusal, Rung, Session, Slug, Snapshot, Stage, Step,
+    execution::Progress, permission::Grant, question::Question, spend::Meter,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Card {
@@ -40,6 +43,19 @@ pub struct Card {
     /// Why the card is not going on by itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<Refusal>,
+    /// Where a blocked card goes when its last blocker closes, if not to Prepare.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub starts_in: Option<Stage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Progress>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub questions: Vec<Question>,
+    #[serde(default)]
+    pub questions_asked: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub grants: Vec<Grant>,
+    #[serde(default, skip_serializing_if = "Meter::is_zero")]
+    pub meter: Meter,
 }
 
 impl Card {
@@ -62,11 +78,30 @@ impl Card {
             flight: None,
             landed: Vec::new(),
             hold: None,
+            starts_in: None,
+            progress: None,
+            questions: Vec::new(),
+            questions_asked: 0,
+            grants: Vec::new(),
+            meter: Meter::default(),
         }
     }
 
     pub fn has_started(&self) -> bool {
         self.stage != Stage::Inbox || !self.checkouts.is_empty()
+    }
+
+    /// The blockers that still hold it. Subcards share a branch, so among them it is enough to have been built.
+    pub fn waiting_on<'a>(&'a self, blockers: &'a [Link]) -> impl Iterator<Item = &'a Slug> {
+        let is_sibling =
+            |link: &Link| link.parent.is_some() && link.parent == self.parent.as_ref().map(|slug| slug.number);
+        let holds = move |link: &&Link| link.stage < if is_sibling(link) { Stage::Review } else { Stage::Close };
+        blockers.iter().filter(holds).map(|link| &link.slug)
+    }
+
+    /// Whether Grid has a turn or a check to carry on with, after a restart.
+    pub fn is_busy(&self) -> bool {
+        self.session.as_ref().is_some_and(Session::is_live) || self.progress.is_some_and(|plan| plan.checks_running > 0)
     }
 
     /// The folder that the card's agent works in, once it is ready.

@@ -6,8 +6,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Candidate, CardType, CheckRun, Checkout, Landed, ObjectId, Refusal, Role, Rung, SessionId, Slug, Snapshot, Stage,
-    TurnEnd, Work,
+    Candidate, CardType, CheckRun, Checkout, Inquiry, Landed, ObjectId, Refusal, Role, Rung, SessionId, Slug, Snapshot,
+    Stage, TurnEnd, Work,
+    execution::{NodeResult, Settled},
+    permission::Call,
+    question::{ItemKey, Topic},
+    spend::Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -63,7 +67,51 @@ pub enum Command {
     },
     /// Starts a waiting card if its last blocker has closed.
     Unblock,
+    Describe(Changes),
+    Remove,
+    /// `revision` is the one that the author last saw.
+    SavePlan {
+        json: String,
+        revision: Option<u32>,
+        reason: String,
+    },
     ApprovePlan,
+    /// Approves what waits, if the project's rules say that it needs nobody.
+    ApproveByRule,
+    StartNode {
+        node: String,
+    },
+    ReportNode {
+        node: String,
+        settled: Settled,
+        evidence: String,
+    },
+    RetryNode {
+        node: String,
+        reason: String,
+    },
+    SaveBrief {
+        text: String,
+    },
+    /// Resets the plan's checks if the worktree has changed.
+    Refresh,
+    Ask(Inquiry),
+    /// With no key, answers the card's only item.
+    Answer {
+        key: Option<ItemKey>,
+        answer: String,
+    },
+    /// Closes the questions that a new rule or budget has answered.
+    Reconsider,
+    Message {
+        text: String,
+    },
+    /// A notice for the session, which starts no turn.
+    Tell {
+        text: String,
+    },
+    Interrupt,
+    Restart,
     Finish {
         note: String,
     },
@@ -95,6 +143,15 @@ impl NewCard {
     }
 }
 
+/// What to change about a card. What is left out stays.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Changes {
+    pub title: Option<String>,
+    pub kind: Option<CardType>,
+    pub rung: Option<Rung>,
+    pub blocked_by: Option<Vec<Slug>>,
+}
+
 /// The owner's decision to pass a gate that blocks.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Override {
@@ -122,6 +179,25 @@ pub enum Outcome {
     TurnEnded {
         session: SessionId,
         end: TurnEnd,
+    },
+    /// More has been used. After a turn's last report there is nothing left to stop.
+    Spent {
+        session: SessionId,
+        usage: Usage,
+        is_last: bool,
+    },
+    /// A session, or with none a check of the plan, cannot go on without the owner.
+    Asks {
+        session: Option<SessionId>,
+        topic: Topic,
+    },
+    GrantUsed {
+        call: Call,
+    },
+    CheckEnded {
+        node: String,
+        run: u32,
+        result: NodeResult,
     },
     /// The work after committing, and a candidate for each part of it that merges.
     Merged {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, de};
 use crate::{Refusal, words::words};
 
 pub const FILE_NAME: &str = "grid.toml";
-const DEFAULT_TIMEOUT_SECONDS: u64 = 1800;
+pub const DEFAULT_TIMEOUT_SECONDS: u64 = 1800;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -20,6 +20,12 @@ pub struct Config {
     #[serde(deserialize_with = "checks")]
     pub checks: IndexMap<String, Check>,
     pub apps: IndexMap<String, App>,
+}
+
+impl Config {
+    pub fn check_commands(&self) -> Vec<String> {
+        self.checks.values().map(|check| check.command.clone()).collect()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Actor, Candidate, Command, SessionId, Slug};
+use crate::{Actor, Candidate, Command, SessionId, Slug, permission::Rule};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "effect", rename_all = "snake_case")]
@@ -15,6 +15,14 @@ pub enum Effect {
     WakeAgent { session: SessionId },
     /// End the session's processes, and wait until they are gone.
     StopAgent { session: SessionId },
+    /// Run the plan's checks that are marked as running, and end any others. Answer `CheckEnded` for each, later.
+    MatchChecks,
+    /// Add this to the project's rules, then do as for `ReconsiderAll`.
+    AddRule { rule: Rule },
+    /// Submit `Reconsider` for every card in the Queue.
+    ReconsiderAll,
+    /// Tell the owner that the card needs them.
+    Notify { text: String },
     /// Commit what is uncommitted and merge it with the base, moving no base. Answer `Merged` or `StepFailed`.
     Merge,
     /// Run the project's checks on these. Answer `ChecksPassed` or `StepFailed`.

@@ -1,14 +1,19 @@
 //! What happened to a card, and how its history says so.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Approval, CheckRun, Checkout, Landed, Landing, Mail, Millis, Refusal, Role, Runtime, SessionId, Snapshot, Stage,
-    Step, TurnEnd,
+    Step, TurnEnd, Wake,
+    execution::{NodeResult, NodeStatus},
     gate::{GateRun, Verdict},
+    permission::{Call, Grant},
+    plan::{NodeKind, Plan},
+    question::Question,
+    spend::{Budget, Usage},
     text::{Fields, counted},
 };
 
@@ -49,8 +54,60 @@ pub enum Event {
         run: GateRun,
         reason: String,
     },
+    /// It waits in Inbox for its blockers, and then goes to this stage.
+    Deferred {
+        to: Stage,
+    },
+    Removed,
+    PlanSaved {
+        rev: u32,
+        reason: String,
+        nodes: usize,
+        plan: Arc<Plan>,
+        by_owner: bool,
+    },
+    /// The plan as it stood, in prose and as nodes.
     PlanApproved {
         text: String,
+        rev: u32,
+        plan: Arc<Plan>,
+        automatic: bool,
+    },
+    NodeChanged {
+        node: String,
+        kind: NodeKind,
+        result: NodeResult,
+    },
+    NodeRetried {
+        node: String,
+        kind: NodeKind,
+        reason: String,
+    },
+    BriefSaved {
+        text: String,
+    },
+    Asked {
+        question: Question,
+    },
+    Answered {
+        number: u32,
+        answer: String,
+    },
+    Withdrawn {
+        number: u32,
+    },
+    Granted {
+        grant: Grant,
+    },
+    GrantUsed {
+        call: Call,
+    },
+    Spent {
+        session: SessionId,
+        usage: Usage,
+    },
+    BudgetRenewed {
+        budget: Budget,
     },
     CheckoutsPlanned {
         checkouts: Vec<Checkout>,
@@ -60,11 +117,16 @@ pub enum Event {
         session: SessionId,
         role: Role,
         runtime: Runtime,
+        at: Millis,
     },
     Mailed {
         mail: Mail,
     },
-    TurnQueued,
+    TurnQueued {
+        cause: Wake,
+        at: Millis,
+        not_before: Option<Millis>,
+    },
     TurnRunning {
         read: usize,
     },
@@ -74,6 +136,7 @@ pub enum Event {
     TurnEnded {
         role: Role,
         end: TurnEnd,
+        usage: Usage,
     },
     SessionClosed {
         role: Role,
@@ -114,7 +177,10 @@ impl Event {
     pub fn is_notable(&self) -> bool {
         !matches!(
             self,
-            Event::TurnQueued
+            Event::TurnQueued { .. }
+                | Event::Spent { .. }
+                | Event::GrantUsed { .. }
+                | Event::Granted { .. }
                 | Event::TurnRunning { .. }
                 | Event::ConversationNamed { .. }
                 | Event::CheckoutsPlanned { .. }
@@ -147,15 +213,37 @@ impl fmt::Display for Event {
                 _ => write!(out, "gate {} passed", run.gate),
             },
             Event::GateOverridden { run, reason } => write!(out, "gate {} overridden: {reason}", run.gate),
+            Event::Deferred { to } => write!(out, "goes to {to} when its blockers close"),
+            Event::Removed => write!(out, "removed"),
+            Event::PlanSaved { rev, reason, nodes, .. } => {
+                let gap = if reason.is_empty() { "" } else { ": " };
+                write!(out, "plan revision {rev} saved, {}{gap}{reason}", counted(*nodes, "node"))
+            }
+            Event::PlanApproved { automatic: true, .. } => write!(out, "plan approved automatically, by plan.auto"),
             Event::PlanApproved { .. } => write!(out, "plan approved"),
+            Event::NodeChanged { node, kind, result } => match (result.status, kind) {
+                (NodeStatus::Running, NodeKind::Task | NodeKind::Manual) => write!(out, "{kind} {node} claimed"),
+                (status, _) if result.evidence.is_empty() => write!(out, "{kind} {node} {status}"),
+                (status, _) => write!(out, "{kind} {node} {status}: {}", result.evidence),
+            },
+            Event::NodeRetried { node, kind, reason } => write!(out, "{kind} {node} retried: {reason}"),
+            Event::BriefSaved { .. } => write!(out, "handoff brief saved"),
+            Event::Asked { question } => write!(out, "asked q{}: {}", question.number, question.topic),
+            Event::Answered { number, answer } => write!(out, "answered q{number}: {answer}"),
+            Event::Withdrawn { number } => write!(out, "withdrew q{number}"),
+            Event::Granted { grant } => write!(out, "granted {}: {}", grant.ruling, grant.call),
+            Event::GrantUsed { call } => write!(out, "used its grant for {call}"),
+            Event::Spent { usage, .. } => write!(out, "spent {usage}"),
+            Event::BudgetRenewed { budget } => write!(out, "the {budget} budget starts over"),
             Event::CheckoutsPlanned { .. } => write!(out, "worktree requested"),
             Event::WorktreesReady => write!(out, "worktree ready"),
-            Event::SessionOpened { session, role, runtime } => write!(out, "{role} session {session} on {runtime}"),
+            Event::SessionOpened { session, role, runtime, .. } => write!(out, "{role} session {session} on {runtime}"),
             Event::Mailed { mail } => write!(out, "told the agent: {}", mail.text),
-            Event::TurnQueued => write!(out, "turn queued"),
+            Event::TurnQueued { .. } => write!(out, "turn queued"),
             Event::TurnRunning { .. } => write!(out, "turn running"),
             Event::ConversationNamed { conversation } => write!(out, "conversation {conversation}"),
-            Event::TurnEnded { role, end } => write!(out, "the {role} {end}"),
+            Event::TurnEnded { role, end, usage } if usage.is_zero() => write!(out, "the {role} {end}"),
+            Event::TurnEnded { role, end, usage } => write!(out, "the {role} {end} ({usage})"),
             Event::SessionClosed { role } => write!(out, "{role} session closed"),
             Event::HandedIn { snapshots, files } => {
                 write!(out, "handed in {}, {}", commits(snapshots), counted(*files, "file"))

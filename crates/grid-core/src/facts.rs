@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::{
-    Actor, Card, Millis, Refusal, Repo, Work,
+    Actor, Card, Millis, ObjectId, Refusal, Repo, Work,
     gate::{GateRun, Transition},
 };
 
@@ -17,6 +17,8 @@ pub struct Facts {
     pub repos: Option<Vec<Repo>>,
     /// Answers [`Need::Work`].
     pub work: Option<Vec<Work>>,
+    /// Answers [`Need::Trees`].
+    pub trees: Option<Vec<ObjectId>>,
     /// Answers [`Need::Gates`]. The verdicts count only while the transition is unchanged.
     pub gates: Option<(Transition, Vec<GateRun>)>,
     /// Why the last need could not be met. The command is refused with this.
@@ -25,7 +27,7 @@ pub struct Facts {
 
 impl Facts {
     pub fn new(actor: Actor, now: Millis) -> Self {
-        Self { actor, now, worktrees: PathBuf::new(), repos: None, work: None, gates: None, failure: None }
+        Self { actor, now, worktrees: PathBuf::new(), repos: None, work: None, trees: None, gates: None, failure: None }
     }
 }
 
@@ -36,6 +38,8 @@ pub enum Need {
     Repos(Vec<Repo>),
     /// The work in each of this card's checkouts.
     Work(Box<Card>),
+    /// Only the tree that each of this card's checkouts holds now, which is quicker.
+    Trees(Box<Card>),
     /// The verdict of every gate on this transition's arrows.
     Gates(Box<Transition>),
     /// The card's landing or clean-up to end. Forget the other facts, and ask again.

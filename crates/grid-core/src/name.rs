@@ -127,6 +127,10 @@ impl CardRef {
         self.parts().map(|(number, _)| number)
     }
 
+    pub fn project(&self) -> Option<String> {
+        self.parts()?.1
+    }
+
     pub fn matches(&self, slug: &Slug) -> bool {
         self.parts().is_some_and(|(number, project)| number == slug.number && project.is_none_or(|p| p == slug.project))
     }

@@ -1,72 +1,111 @@
-//! What each agent is told when its session opens, and what a person is told to do next.
+//! What each agent is told when its session opens.
 
-use std::{fmt::Write, path::Path};
+use std::path::Path;
 
-use crate::{Card, Flight, Role, SessionStatus, Stage, text::REVIEW_HEADINGS};
+use crate::{CardType, Role, State, Switch, guidance::Topic, memory::Entry, summary::fitted};
 
 /// A longer body is left in the card's file for the agent to read.
 const BODY_CAP_BYTES: usize = 16_000;
+const MEMORY_CAP_BYTES: usize = 4000;
 
-/// The first message of a session. `copy` is the session's own copy of the card.
-pub fn opening(card: &Card, body: &str, role: Role, copy: &Path) -> String {
-    let mut text = format!("You are the {role} for Grid card {}: {}\n", card.slug, card.title);
-    let _ = writeln!(text, "The card is {} ($GRID_CARD_PATH). Edits to it are kept.", copy.display());
-    text += &match role {
-        Role::Planner => "Read the code you need and change none. Add a short `## Plan` section to the card: the \
-                          steps, and how to tell they worked. Then end your turn; the owner approves the plan."
-            .into(),
-        Role::Builder => format!(
-            "Do what the card asks, in this worktree, following its plan if it has one. Test your work. Do not push \
-             or switch branches; committing is optional. Then write a note under $TMPDIR with the Markdown headings \
-             {} (write `none` where there is nothing to say), and run `grid execution finish --note <file>`. If that \
-             is refused, follow its fix and run it again. Once it passes, end your turn.",
-            REVIEW_HEADINGS.join(", ")
-        ),
-        Role::Verifier => "This work is approved. Restart whatever must pick it up, and use the changed feature for \
-                           real, from this worktree. Change no files here, and do not rerun the project's checks. Add \
-                           a `## Verification` section to the card saying what you did and saw. If it does not work, \
-                           also run `grid card new \"<title>\" --type bug --body <details>`. Then end your turn."
-            .into(),
-    };
-    match body.trim() {
-        "" => {}
-        body if body.len() > BODY_CAP_BYTES => text += "\n\nThe card is long: read its file first.",
-        body => text += &format!("\n\n<card>\n{body}\n</card>"),
-    }
-    text
+/// What a prompt says beside the card's own state.
+pub struct Setting<'a> {
+    pub role: Role,
+    /// The session's own copy of the card.
+    pub copy: &'a Path,
+    /// The project's first, then what is shared.
+    pub memory: &'a [Entry],
+    /// The commands of the project's own checks.
+    pub checks: &'a [String],
 }
 
-/// What happens next to a card, or what it waits for its owner to do.
-pub fn next_step(card: &Card) -> Option<String> {
-    let slug = &card.slug;
-    if let Some(hold) = &card.hold {
-        return Some(hold.fix.clone());
-    }
-    match &card.flight {
-        Some(Flight::Landing(landing)) => return Some(format!("Grid is landing it (step: {})", landing.step)),
-        Some(Flight::Closing) => return Some("Grid is removing its worktree".into()),
-        None => {}
-    }
-    let works_here = card.stage.role().is_some();
-    if works_here && card.checkouts.iter().any(|checkout| !checkout.ready) {
-        return Some(format!("Grid is setting up its worktree; see grid card show {slug}"));
-    }
-    match &card.session {
-        Some(session) if works_here && session.status != SessionStatus::Idle => {
-            return Some(format!("the {} is working", session.role));
+/// The first message of a session.
+pub fn opening(state: &State, Setting { role, copy, memory, checks }: Setting) -> String {
+    let (card, execution) = (&state.card, &state.execution);
+    let mut parts = vec![format!(
+        "You are the {role} for Grid card {}: {}\nThe card is {} ($GRID_CARD_PATH). Edits to it are kept.",
+        card.slug,
+        card.title,
+        copy.display()
+    )];
+    parts.push(duty(state, role));
+    let topics: &[_] = match role {
+        Role::Planner => &[Topic::PlanFormat, Topic::Permissions],
+        Role::Builder => {
+            &[Topic::ReviewFormat, Topic::Testing, Topic::Authorization, Topic::Permissions, Topic::Handoffs]
         }
-        _ => {}
+        Role::Verifier => &[Topic::Permissions],
+    };
+    parts.extend(topics.iter().map(|topic| topic.brief(&state.settings)));
+    parts.push("`grid help` lists more guidance.".into());
+    let mut quote = |tag: &str, text: &str| {
+        parts.extend((!text.trim().is_empty()).then(|| format!("<{tag}>\n{}\n</{tag}>", text.trim())));
+    };
+    let remembered: Vec<_> = memory.iter().map(|entry| format!("{}: {}", entry.tab, entry.text())).collect();
+    quote("memory", &fitted(&remembered, "\n", MEMORY_CAP_BYTES));
+    if role != Role::Verifier {
+        quote("project-checks", &checks.join("\n"));
+        let subcards: Vec<_> = state.subcards.iter().map(|link| format!("{} {}", link.slug, link.stage)).collect();
+        quote("subcards", &fitted(&subcards, ", ", MEMORY_CAP_BYTES));
+        quote("plan", &execution.summary(""));
+        quote("handoff", execution.brief.as_deref().unwrap_or_default());
     }
-    Some(match card.stage {
-        Stage::Inbox => format!("grid card move {slug} prepare"),
-        Stage::Prepare if card.session.is_some() => format!("read the plan, then grid plan approve {slug}"),
-        Stage::Prepare => format!("write a plan on the card if it needs one, then grid plan approve {slug}"),
-        Stage::Doing => format!(
-            "do the work, write a note headed {}, then grid execution finish --card {slug} --note <file>",
-            REVIEW_HEADINGS.join(", ")
+    let body = &state.file.body;
+    quote("card", if body.len() > BODY_CAP_BYTES { "It is long: read its file first." } else { body });
+    parts.join("\n\n")
+}
+
+fn duty(state: &State, role: Role) -> String {
+    let (card, slug) = (&state.card, &state.card.slug);
+    let mut sentences: Vec<String> = Vec::new();
+    let mut say = |applies: bool, sentence: &str| sentences.extend(applies.then(|| sentence.into()));
+    match role {
+        Role::Planner => {
+            say(
+                true,
+                "Read the code you need and change none. Add a short `## Plan` section to the card, giving the approach, and save the plan.",
+            );
+            say(
+                card.kind == CardType::Masterplan,
+                &format!(
+                    "Split the work into subcards with `grid card new \"<title>\" --parent {slug} --body \"<text>\" [--blocked-by <ref>]`; one builder will do them all."
+                ),
+            );
+            say(true, "Then end your turn; the owner approves the plan.");
+        }
+        Role::Builder => {
+            say(
+                true,
+                "Do what the card asks, in this worktree. Do not push or switch branches; committing is optional.",
+            );
+            say(card.kind == CardType::Research, "This is research: write your findings on the card.");
+            say(card.kind == CardType::Bug, "Reproduce the bug first, and leave a test that would have caught it.");
+            say(
+                state.execution.rev > 0,
+                "Take each ready node with `grid execution start <id>`, and settle it with `grid execution report <id> passed|failed|skipped \"<evidence>\"`.",
+            );
+            say(
+                !state.subcards.is_empty(),
+                "Build each subcard here: `grid card show <ref>`, `grid card move <ref> doing`, the work, then `grid execution finish --card <ref> --note <file>`.",
+            );
+            say(
+                true,
+                match state.settings.finish_gate {
+                    Switch::On => "Then write a note under $TMPDIR, and run `grid execution finish --note <file>`.",
+                    Switch::Off => {
+                        "Then write the note on the card, under `## Review`, and run `grid card move \"$GRID_CARD_PATH\" review`."
+                    }
+                },
+            );
+            say(true, "If that is refused, follow its fix and run it again. Once it passes, end your turn.");
+        }
+        Role::Verifier => say(
+            true,
+            "This work is approved. Restart whatever must pick it up, and use the changed feature for real, from this \
+             worktree. Change no files here, and do not rerun the project's checks. Add a `## Verification` section to \
+             the card saying what you did and saw. If it does not work, also run `grid card new \"<title>\" --type bug \
+             --body <details>`. Then end your turn.",
         ),
-        Stage::Review => format!("read the change, then grid review approve {slug}"),
-        Stage::Deliver | Stage::Verify => format!("try the change, then grid card move {slug} close"),
-        Stage::Close => return None,
-    })
+    }
+    sentences.join(" ")
 }

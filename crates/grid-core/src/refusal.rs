@@ -5,7 +5,7 @@ use std::{fmt, path::PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Step, gate::Block};
+use crate::{Step, gate::Block, plan::Problem};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -51,6 +51,7 @@ pub struct Refusal {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Detail {
     Gate(Block),
+    Plan { problems: Vec<Problem> },
     Candidates { candidates: Vec<String> },
     Step { step: Step, log: Option<PathBuf> },
 }

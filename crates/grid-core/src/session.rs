@@ -5,15 +5,19 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Role, Runtime, SessionStatus, Slug};
+use crate::{Card, Event, Millis, Refusal, Role, Runtime, SessionStatus, Slug, spend::Usage, words::words};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct SessionId(pub String);
 
 impl SessionId {
-    pub(crate) fn new(card: &Slug, ordinal: u32) -> Self {
+    pub fn new(card: &Slug, ordinal: u32) -> Self {
         Self(format!("{card}.{ordinal}"))
+    }
+
+    pub fn is_over(&self) -> Refusal {
+        Refusal::contract(format!("session {self} is over: the card has moved on"), "end your turn")
     }
 }
 
@@ -36,11 +40,103 @@ pub struct Session {
     /// How many of them the running turn has read.
     pub mail_read: usize,
     pub last_turn: Option<TurnEnd>,
+    /// Its place in the line for a turn.
+    pub queued_at: Millis,
+    pub not_before: Option<Millis>,
+    /// Turns in a row that Grid started because the one before came to nothing.
+    pub tries: u32,
+    pub wakes_by_checks: u32,
+    /// The plan's cursor when the turn began.
+    pub cursor_at_start: u64,
+    pub turn_usage: Usage,
+}
+
+words! {
+    /// Why a turn is queued.
+    Wake, "cause" {
+        /// The owner sent a message, answered, or moved the card.
+        Asked,
+        /// The plan's checks have settled.
+        Check,
+        Retry,
+        /// The last turn was cut off through no fault of its own.
+        Resume,
+        /// The last turn met a usage limit.
+        Limit,
+    }
+}
+
+impl Card {
+    /// The session's status as people are shown it.
+    pub fn session_status(&self) -> Option<SessionStatus> {
+        let status = self.session.as_ref()?.status;
+        let is_waiting = self.agent_is_waiting() && !matches!(status, SessionStatus::Queued | SessionStatus::Paused);
+        Some(if is_waiting { SessionStatus::Waiting } else { status })
+    }
 }
 
 impl Session {
+    pub(crate) fn new(id: SessionId, role: Role, runtime: Runtime, queued_at: Millis) -> Self {
+        Self {
+            id,
+            role,
+            runtime,
+            queued_at,
+            status: SessionStatus::Queued,
+            conversation: None,
+            mail: Vec::new(),
+            mail_read: 0,
+            last_turn: None,
+            not_before: None,
+            tries: 0,
+            wakes_by_checks: 0,
+            cursor_at_start: 0,
+            turn_usage: Usage::default(),
+        }
+    }
+
+    /// Whether it has a turn, running or to come.
     pub fn is_live(&self) -> bool {
-        matches!(self.status, SessionStatus::Queued | SessionStatus::Running)
+        matches!(self.status, SessionStatus::Queued | SessionStatus::Paused | SessionStatus::Running)
+    }
+
+    pub(crate) fn apply(&mut self, event: &Event, cursor: u64) {
+        match event {
+            Event::Mailed { mail } => self.mail.push(mail.clone()),
+            Event::TurnQueued { cause, at, not_before } => {
+                self.status = if *cause == Wake::Limit { SessionStatus::Paused } else { SessionStatus::Queued };
+                self.not_before = *not_before;
+                match cause {
+                    Wake::Asked => (self.tries, self.wakes_by_checks, self.queued_at) = (0, 0, *at),
+                    Wake::Check => (self.tries, self.wakes_by_checks) = (0, self.wakes_by_checks + 1),
+                    Wake::Retry => self.tries += 1,
+                    Wake::Resume | Wake::Limit => {}
+                }
+            }
+            Event::TurnRunning { read } => {
+                if self.status != SessionStatus::Running {
+                    (self.cursor_at_start, self.turn_usage, self.not_before) = (cursor, Usage::default(), None);
+                }
+                self.status = SessionStatus::Running;
+                self.mail_read = (*read).min(self.mail.len());
+            }
+            Event::ConversationNamed { conversation } => self.conversation = Some(conversation.clone()),
+            Event::Spent { session, usage } if *session == self.id => self.turn_usage += *usage,
+            Event::TurnEnded { end, .. } => {
+                let read = std::mem::take(&mut self.mail_read);
+                let is_remembered = self.conversation.is_some() && matches!(end, TurnEnd::Parked | TurnEnd::OverBudget);
+                if *end == TurnEnd::Completed || is_remembered {
+                    self.mail.drain(..read);
+                }
+                self.status = match end {
+                    TurnEnd::Completed | TurnEnd::Parked => SessionStatus::Idle,
+                    TurnEnd::Failed { .. } => SessionStatus::Failed,
+                    _ => SessionStatus::Stopped,
+                };
+                (self.last_turn, self.turn_usage, self.not_before) = (Some(end.clone()), Usage::default(), None);
+            }
+            _ => {}
+        }
     }
 
     pub fn unread(&self) -> &[Mail] {
@@ -53,6 +149,8 @@ pub struct Mail {
     pub text: String,
     /// Worth a turn of its own. A notice is not: it waits for the next one.
     pub wakes: bool,
+    /// The question that this answers, and the answer alone, for an agent that is still waiting on it.
+    pub answers: Option<(u32, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -64,6 +162,13 @@ pub enum TurnEnd {
     },
     /// The daemon went away during the turn.
     DaemonStopped,
+    /// It gave up its process while it waits for an answer.
+    Parked,
+    Limited {
+        until: Millis,
+    },
+    Interrupted,
+    OverBudget,
 }
 
 impl fmt::Display for TurnEnd {
@@ -71,6 +176,10 @@ impl fmt::Display for TurnEnd {
         match self {
             TurnEnd::Completed => out.write_str("ended its turn"),
             TurnEnd::Failed { cause } => write!(out, "failed: {cause}"),
+            TurnEnd::Parked => out.write_str("stepped aside until it has its answer"),
+            TurnEnd::Limited { .. } => out.write_str("met a usage limit"),
+            TurnEnd::Interrupted => out.write_str("was interrupted"),
+            TurnEnd::OverBudget => out.write_str("was stopped at a budget"),
             TurnEnd::DaemonStopped => out.write_str("was interrupted when the daemon stopped"),
         }
     }

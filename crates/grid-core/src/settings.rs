@@ -1,90 +1,131 @@
 //! Settings: one table gives each its key, type, default and meaning.
 
+use std::{collections::BTreeMap, fmt, str::FromStr};
+
 use serde::{Deserialize, Serialize};
 
-use crate::{DeliverAfter, DeliveryMode, Refusal, Runtime, Switch};
+use crate::{
+    DeliverAfter, DeliveryMode, Refusal, Rung, Runtime, Stage, Switch,
+    matrix::{Cell, Choice},
+    permission::Trust,
+    plan::PlanFormat,
+    spend::{Limit, Money},
+};
 
-/// A value as it is typed on the command line.
-trait Value: Sized + ToString {
-    fn read(text: &str) -> Result<Self, Refusal>;
-}
+/// Any text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Words(pub String);
 
-impl Value for String {
-    fn read(text: &str) -> Result<Self, Refusal> {
-        Ok(text.into())
+/// A whole number of at least `LEAST`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Count<const LEAST: u32 = 1>(pub u32);
+
+/// A difficulty, or `off`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RungOrOff(pub Option<Rung>);
+
+impl FromStr for Words {
+    type Err = Refusal;
+
+    fn from_str(text: &str) -> Result<Self, Refusal> {
+        Ok(Self(text.into()))
     }
 }
 
-macro_rules! word_values {
-    ($($word:ty),+) => {
-        $(impl Value for $word {
-            fn read(text: &str) -> Result<Self, Refusal> {
-                text.parse()
-            }
-        })+
-    };
-}
-word_values!(Runtime, DeliverAfter, Switch);
+impl<const LEAST: u32> FromStr for Count<LEAST> {
+    type Err = Refusal;
 
-impl Value for DeliveryMode {
-    fn read(text: &str) -> Result<Self, Refusal> {
-        match text.parse()? {
-            DeliveryMode::Local => Ok(DeliveryMode::Local),
-            mode => Err(Refusal::contract(
-                format!("this version of Grid lands work only in your own checkout, so `{mode}` is not available"),
-                "use `local`, and push the base branch yourself",
-            )),
-        }
+    fn from_str(text: &str) -> Result<Self, Refusal> {
+        let count = text.trim().parse().ok().filter(|count| *count >= LEAST).map(Self);
+        count.ok_or_else(|| {
+            Refusal::usage(format!("`{text}` is not a count"), format!("give a whole number from {LEAST}"))
+        })
     }
+}
+
+impl FromStr for RungOrOff {
+    type Err = Refusal;
+
+    fn from_str(text: &str) -> Result<Self, Refusal> {
+        let or_off = |wrong: Refusal| Refusal { fix: format!("{}, off", wrong.fix), ..wrong };
+        if text.parse() == Ok(Switch::Off) { Ok(Self(None)) } else { Ok(Self(Some(text.parse().map_err(or_off)?))) }
+    }
+}
+
+impl fmt::Display for Words {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+impl<const LEAST: u32> fmt::Display for Count<LEAST> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+impl fmt::Display for RungOrOff {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.0.map_or("off", Rung::as_str))
+    }
+}
+
+impl RungOrOff {
+    pub fn is_at_least(self, rung: Rung) -> bool {
+        self.0 >= Some(rung)
+    }
+}
+
+/// What is special about a setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trait {
+    /// It widens what agents may do, so no agent may set it.
+    OwnersAlone,
+    /// It cannot differ between projects.
+    WorkspaceWide,
+    /// Open sessions are told when it changes.
+    Told,
 }
 
 macro_rules! settings {
-    ($($(#[doc = $doc:literal])+ $key:literal $field:ident: $kind:ty = $default:expr;)+) => {
+    ($($(#[doc = $doc:literal])+ $key:literal $field:ident: $kind:ty = $default:expr $(, $trait:ident)*;)+) => {
         /// The settings in force for one project.
         #[derive(Clone, Debug, PartialEq, Eq)]
         pub struct Settings {
             $($(#[doc = $doc])+ pub $field: $kind,)+
-        }
-
-        /// The settings that a workspace or a project has chosen for itself.
-        #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-        #[serde(deny_unknown_fields)]
-        pub struct Overrides {
-            $(#[serde(rename = $key, default, skip_serializing_if = "Option::is_none")] pub $field: Option<$kind>,)+
+            /// The cells that differ from the built-in ones.
+            pub matrix: BTreeMap<Cell, Choice>,
         }
 
         impl Default for Settings {
             fn default() -> Self {
-                Self { $($field: $default,)+ }
+                Self { $($field: $default,)+ matrix: BTreeMap::new() }
             }
         }
 
         impl Settings {
-            pub const KEYS: &[&str] = &[$($key),+];
-
-            pub fn under(mut self, overrides: &Overrides) -> Self {
-                $(if let Some(value) = &overrides.$field {
-                    self.$field.clone_from(value);
-                })+
-                self
-            }
+            const KEYS: &[&str] = &[$($key),+];
 
             pub fn get(&self, key: &str) -> Result<String, Refusal> {
                 match key {
                     $($key => Ok(self.$field.to_string()),)+
-                    _ => Err(unknown(key)),
+                    _ => cell(key).map(|Cell(rung, stage)| self.choice(rung, stage).to_string()),
                 }
             }
-        }
 
-        impl Overrides {
-            /// Sets a key, or with no value returns it to what it inherits.
-            pub fn set(&mut self, key: &str, value: Option<&str>) -> Result<(), Refusal> {
+            fn set(&mut self, key: &str, value: &str) -> Result<(), Refusal> {
                 match key {
-                    $($key => self.$field = value.map(Value::read).transpose()?,)+
-                    _ => return Err(unknown(key)),
+                    $($key => self.$field = value.parse()?,)+
+                    _ => drop(self.matrix.insert(cell(key)?, value.parse()?)),
                 }
                 Ok(())
+            }
+
+            pub fn is(key: &str, wanted: Trait) -> bool {
+                match key {
+                    $($key => [$(Trait::$trait),*].contains(&wanted),)+
+                    _ => false,
+                }
             }
         }
     };
@@ -94,22 +135,107 @@ settings! {
     /// What does the work.
     "runtime" runtime: Runtime = Runtime::Manual;
     /// The shell command that the `command` runtime runs for each turn.
-    "agent.command" agent_command: String = String::new();
+    "agent.command" agent_command: Words = Words::default();
+    /// How often a failed turn is tried again.
+    "agent.retries" retries: Count<0> = Count(2);
+    /// The seconds without a sign of life after which a turn has failed.
+    "agent.silence" silence: Count = Count(1800);
+    /// The seconds that an agent keeps its process while it waits for an answer.
+    "agent.patience" patience: Count = Count(300);
+    /// How many agents run at once.
+    "sessions.max" most_sessions: Count = Count(10), WorkspaceWide;
+    /// How many heavy checks run at once.
+    "checks.heavy" most_heavy_checks: Count = Count(1), WorkspaceWide;
+    /// How many of one card's nodes can be claimed at once.
+    "tasks.max" most_claims: Count = Count(8);
+    /// What one card may spend before it stops and asks.
+    "budget.card" card_budget: Limit = Limit(Some(Money(50_000_000))), OwnersAlone;
+    /// What all cards may spend in a day before they stop and ask.
+    "budget.day" day_budget: Limit = Limit(Some(Money(250_000_000))), OwnersAlone, WorkspaceWide;
+    /// Whether shell and web calls skip the runtime's own check.
+    "permissions" trust: Trust = Trust::Standard, OwnersAlone, Told;
+    /// How strictly a plan is read.
+    "planFormat" plan_format: PlanFormat = PlanFormat::Validated, Told;
+    /// The hardest cards whose plans need no approval.
+    "plan.auto" plans_approved_up_to: RungOrOff = RungOrOff(None), OwnersAlone;
+    /// Whether `grid execution finish` hands a card in.
+    "finishGate" finish_gate: Switch = Switch::On, Told;
     /// How work lands.
-    "delivery" delivery: DeliveryMode = DeliveryMode::Local;
+    "delivery" delivery: DeliveryMode = DeliveryMode::Local, Told;
     /// The stage that Deliver follows.
-    "deliverAfter" deliver_after: DeliverAfter = DeliverAfter::Review;
+    "deliverAfter" deliver_after: DeliverAfter = DeliverAfter::Review, Told;
     /// Whether the owner's own agent may approve from its shell.
-    "assistant.approve" assistant_approves: Switch = Switch::Off;
+    "assistant.approve" assistant_approves: Switch = Switch::Off, OwnersAlone;
+    /// Whether the owner is notified when something needs them.
+    "notify" notifies: Switch = Switch::On;
+    /// A shell command that notifies, in place of the desktop.
+    "notify.command" notify_command: Words = Words::default(), OwnersAlone;
+    /// The workspace's own wording of that help topic.
+    "guidance.testing" testing_guidance: Words = Words::default(), Told;
+    /// The workspace's own wording of that help topic.
+    "guidance.permissions" permissions_guidance: Words = Words::default(), Told;
+    /// The workspace's own wording of that help topic.
+    "guidance.authorization" authorization_guidance: Words = Words::default(), Told;
+    /// The workspace's own wording of that help topic.
+    "guidance.handoffs" handoffs_guidance: Words = Words::default(), Told;
+}
+
+fn cell(key: &str) -> Result<Cell, Refusal> {
+    Cell::all().find(|cell| cell.to_string() == key).ok_or_else(|| {
+        let fix = format!("use one of: {}, matrix.<difficulty>.<stage>", Settings::KEYS.join(", "));
+        Refusal::usage(format!("`{key}` is not a setting"), fix)
+    })
 }
 
 impl Settings {
-    /// Whether a key widens what agents may do, so that no agent may set it.
-    pub fn is_owners_alone(key: &str) -> bool {
-        key == "assistant.approve"
+    pub fn keys() -> impl Iterator<Item = String> {
+        Self::KEYS.iter().map(|key| (*key).into()).chain(Cell::all().map(|cell| cell.to_string()))
+    }
+
+    pub fn under(mut self, overrides: &Overrides) -> Self {
+        // An override holds only what has been read once already.
+        overrides.0.iter().for_each(|(key, value)| drop(self.set(key, value)));
+        self
+    }
+
+    /// Judging work is closer to planning it than to typing it, so Review follows Prepare unless it is set.
+    pub fn choice(&self, rung: Rung, stage: Stage) -> Choice {
+        match self.matrix.get(&Cell(rung, stage)) {
+            Some(choice) => choice.clone(),
+            None if stage == Stage::Review => self.choice(rung, Stage::Prepare),
+            None => Cell(rung, stage).built_in(),
+        }
     }
 }
 
-fn unknown(key: &str) -> Refusal {
-    Refusal::usage(format!("`{key}` is not a setting"), format!("use one of: {}", Settings::KEYS.join(", ")))
+/// The settings that a workspace or a project has chosen for itself, as they are typed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "BTreeMap<String, String>")]
+pub struct Overrides(BTreeMap<String, String>);
+
+impl Overrides {
+    /// Sets a key, or with no value returns it to what it inherits.
+    pub fn set(&mut self, key: &str, value: Option<&str>) -> Result<(), Refusal> {
+        let mut read = Settings::default();
+        let Some(value) = value else { return read.get(key).map(|_| drop(self.0.remove(key))) };
+        read.set(key, value)?;
+        if read.delivery != DeliveryMode::Local {
+            return Err(Refusal::contract(
+                format!("this version of Grid lands work only in your own checkout, so `{value}` is not available"),
+                "use `local`, and push the base branch yourself",
+            ));
+        }
+        self.0.insert(key.into(), read.get(key)?);
+        Ok(())
+    }
+}
+
+impl TryFrom<BTreeMap<String, String>> for Overrides {
+    type Error = Refusal;
+
+    fn try_from(written: BTreeMap<String, String>) -> Result<Self, Refusal> {
+        let mut overrides = Self::default();
+        written.iter().try_for_each(|(key, value)| overrides.set(key, Some(value)))?;
+        Ok(overrides)
+    }
 }

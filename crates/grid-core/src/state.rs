@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Card, Event, Flight, Project, Route, Session, SessionStatus, Settings, Slug, Stage, TurnEnd,
+    Card, Event, Flight, Project, Route, Session, Settings, Slug, Stage,
+    execution::{Execution, NodeResult},
+    permission::Granted,
+    spend::{Budget, Limit, Meter},
     text::{CardFile, Fields},
 };
 
@@ -19,19 +22,47 @@ pub struct State {
     pub blockers: Vec<Link>,
     /// The cards that wait on this one.
     pub dependents: Vec<Link>,
+    pub parent: Option<Link>,
+    pub subcards: Vec<Link>,
+    /// Every card that cannot close before this one. Only a command that names blockers reads it.
+    pub downstream: Vec<Slug>,
+    pub execution: Execution,
+    /// What all cards have used today.
+    pub today: Meter,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Link {
     pub slug: Slug,
     pub stage: Stage,
+    /// The number of its masterplan.
+    pub parent: Option<u32>,
 }
 
 impl State {
     /// The state that `Command::File` and `Command::Restore` start from.
     pub fn unfiled(project: Project, settings: Settings, number: u32) -> Self {
         let card = Card::blank(Slug { number, project: project.name.clone() });
-        Self { card, file: CardFile::default(), project, settings, blockers: Vec::new(), dependents: Vec::new() }
+        Self {
+            card,
+            file: CardFile::default(),
+            project,
+            settings,
+            blockers: Vec::new(),
+            dependents: Vec::new(),
+            parent: None,
+            subcards: Vec::new(),
+            downstream: Vec::new(),
+            execution: Execution::default(),
+            today: Meter::default(),
+        }
+    }
+
+    pub fn budget(&self, budget: Budget) -> (Meter, Limit) {
+        match budget {
+            Budget::Card => (self.card.meter, self.settings.card_budget),
+            Budget::Day => (self.today, self.settings.day_budget),
+        }
     }
 
     pub fn route(&self) -> Route {
@@ -41,7 +72,8 @@ impl State {
 
 /// Folds one event in. It cannot fail, so a history always replays.
 pub fn apply(state: &mut State, event: &Event) {
-    let card = &mut state.card;
+    let (card, execution) = (&mut state.card, &mut state.execution);
+    card.session.iter_mut().for_each(|session| session.apply(event, execution.cursor));
     match event {
         Event::Filed { fields, at } => {
             card.filed_at = *at;
@@ -57,6 +89,7 @@ pub fn apply(state: &mut State, event: &Event) {
             card.stage = *to;
             card.hold = None;
             card.flight = None;
+            card.starts_in = None;
             if *to <= Stage::Review {
                 card.approval = None;
             }
@@ -66,24 +99,43 @@ pub fn apply(state: &mut State, event: &Event) {
         }
         Event::CheckoutsPlanned { checkouts } => card.checkouts.clone_from(checkouts),
         Event::WorktreesReady => card.checkouts.iter_mut().for_each(|checkout| checkout.ready = true),
-        Event::SessionOpened { session, role, runtime } => {
-            card.sessions_opened += 1;
-            card.session = Some(Session {
-                id: session.clone(),
-                role: *role,
-                runtime: *runtime,
-                status: SessionStatus::Queued,
-                conversation: None,
-                mail: Vec::new(),
-                mail_read: 0,
-                last_turn: None,
-            });
+        Event::Deferred { to } => card.starts_in = Some(*to),
+        Event::PlanSaved { rev, plan, by_owner, .. } => {
+            execution.revise(*rev, plan.clone());
+            if *by_owner {
+                execution.clear_commands();
+            }
         }
-        Event::Mailed { .. }
-        | Event::TurnQueued
-        | Event::TurnRunning { .. }
-        | Event::ConversationNamed { .. }
-        | Event::TurnEnded { .. } => card.session.iter_mut().for_each(|session| apply_to_session(session, event)),
+        Event::PlanApproved { automatic: false, .. } => execution.clear_commands(),
+        Event::NodeChanged { node, kind, result } => _ = execution.set(node, *kind, result.clone()),
+        Event::NodeRetried { node, kind, reason } => {
+            execution.set(node, *kind, NodeResult::default()).last_retry = Some(reason.clone());
+        }
+        Event::BriefSaved { text } => execution.brief = Some(text.clone()),
+        Event::Asked { question } => {
+            card.questions_asked = question.number;
+            card.questions.push(question.clone());
+        }
+        Event::Answered { number, .. } | Event::Withdrawn { number } => {
+            card.questions.retain(|open| open.number != *number)
+        }
+        Event::Granted { grant } => {
+            card.grants.retain(|earlier| earlier.call != grant.call);
+            card.grants.push(grant.clone());
+        }
+        Event::GrantUsed { call } => card.grants.retain(|grant| (&grant.call, grant.ruling) != (call, Granted::Once)),
+        Event::Spent { usage, .. } => {
+            card.meter.used += *usage;
+            state.today.used += *usage;
+        }
+        Event::BudgetRenewed { budget } => {
+            let meter = if *budget == Budget::Card { &mut card.meter } else { &mut state.today };
+            meter.forgiven = meter.used.cost;
+        }
+        Event::SessionOpened { session, role, runtime, at } => {
+            card.sessions_opened += 1;
+            card.session = Some(Session::new(session.clone(), *role, *runtime, *at));
+        }
         Event::SessionClosed { .. } => card.session = None,
         Event::HandedIn { snapshots, .. } => {
             card.handed_in.clone_from(snapshots);
@@ -106,7 +158,13 @@ pub fn apply(state: &mut State, event: &Event) {
             card.hold = Some(refusal.clone());
         }
         Event::Retried => card.hold = None,
-        Event::EditPutBack { .. }
+        Event::Mailed { .. }
+        | Event::TurnQueued { .. }
+        | Event::TurnRunning { .. }
+        | Event::ConversationNamed { .. }
+        | Event::TurnEnded { .. }
+        | Event::Removed
+        | Event::EditPutBack { .. }
         | Event::MoveRefused { .. }
         | Event::GatePassed { .. }
         | Event::GateOverridden { .. }
@@ -115,28 +173,8 @@ pub fn apply(state: &mut State, event: &Event) {
         | Event::Rejected
         | Event::CheckPassed { .. } => {}
     }
-}
-
-fn apply_to_session(session: &mut Session, event: &Event) {
-    match event {
-        Event::Mailed { mail } => session.mail.push(mail.clone()),
-        Event::TurnQueued => session.status = SessionStatus::Queued,
-        Event::TurnRunning { read } => {
-            session.status = SessionStatus::Running;
-            session.mail_read = (*read).min(session.mail.len());
-        }
-        Event::ConversationNamed { conversation } => session.conversation = Some(conversation.clone()),
-        Event::TurnEnded { end, .. } => {
-            let read = std::mem::take(&mut session.mail_read);
-            session.status = if *end == TurnEnd::Completed {
-                session.mail.drain(..read);
-                SessionStatus::Idle
-            } else {
-                SessionStatus::Failed
-            };
-            session.last_turn = Some(end.clone());
-        }
-        _ => {}
+    if matches!(event, Event::PlanSaved { .. } | Event::NodeChanged { .. } | Event::NodeRetried { .. }) {
+        card.progress = execution.progress();
     }
 }
 

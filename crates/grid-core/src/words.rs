@@ -83,11 +83,17 @@ words! {
 
 words! {
     SessionStatus, "session status" {
-        /// About to start a turn.
+        /// In line for a turn.
         Queued,
         Running,
+        /// It has a question in the Queue.
+        Waiting,
+        /// At a usage limit, until that resets.
+        Paused,
         /// Its last turn ended well, and it has no process.
         Idle,
+        /// Its last turn was cut short by the owner or a budget.
+        Stopped,
         Failed,
     }
 }

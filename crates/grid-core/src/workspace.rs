@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Detail, Overrides, Refusal, Settings, project_name, search};
+use crate::{Detail, Overrides, Refusal, Settings, permission::Rule, project_name, search};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Workspace {
@@ -23,6 +23,9 @@ pub struct Project {
     pub repos: Vec<Repo>,
     #[serde(default)]
     pub settings: Overrides,
+    /// None until they differ from the built-in ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rules: Option<Vec<Rule>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -34,7 +37,32 @@ pub struct Repo {
 
 impl Project {
     pub fn named(typed: &str) -> Result<Self, Refusal> {
-        Ok(Self { name: project_name(typed)?, repos: Vec::new(), settings: Overrides::default() })
+        Ok(Self { name: project_name(typed)?, repos: Vec::new(), settings: Overrides::default(), rules: None })
+    }
+
+    pub fn rules(&self) -> Vec<Rule> {
+        self.rules.clone().unwrap_or_else(Rule::built_in)
+    }
+
+    pub fn add_rule(&mut self, rule: Rule) -> Result<(), Refusal> {
+        if rule.pattern.trim().is_empty() || rule.tool.trim().is_empty() {
+            return Err(Refusal::usage("the rule is empty", "give a command, or its start and *"));
+        }
+        let rules = self.rules.get_or_insert_with(Rule::built_in);
+        rules.extend((!rules.contains(&rule)).then_some(rule));
+        Ok(())
+    }
+
+    /// `number` counts from 1.
+    pub fn remove_rule(&mut self, number: usize) -> Result<(), Refusal> {
+        let rules = self.rules.get_or_insert_with(Rule::built_in);
+        let position = number.checked_sub(1).filter(|position| *position < rules.len());
+        position.map(|position| drop(rules.remove(position))).ok_or_else(|| {
+            Refusal::not_found(
+                format!("{} has no rule {number}", self.name),
+                format!("grid project rules {}", self.name),
+            )
+        })
     }
 }
 

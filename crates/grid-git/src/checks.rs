@@ -5,7 +5,7 @@ use std::{path::Path, time::Duration};
 use grid_agents::{Environment, Launch, tail};
 use grid_core::{
     Candidate, CheckRun, Outcome, Refusal, Slug, Step,
-    config::{Check, Config},
+    config::{Check, Config, Weight},
 };
 
 use crate::{Repositories, config, landing::failed, program::Git, snapshot::changed};
@@ -44,6 +44,7 @@ impl Repositories {
             let log = self.log(card, &format!("check-{name}"));
             let cwd = check.cwd.as_ref().map_or(worktree.into(), |cwd| worktree.join(&cwd.0));
             let launch = Launch::shell(&check.command, &cwd, env.clone());
+            let _slot = if check.weight == Weight::Heavy { Some(self.heavy_checks.take(0).await) } else { None };
             let ended = self.launcher.run(&launch, &log, Duration::from_secs(check.timeout)).await;
             if !ended.is_success() {
                 let cause = format!("check {name} {ended} on the merge with {}\n{}", candidate.base, tail(&log, 20));

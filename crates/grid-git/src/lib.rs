@@ -6,6 +6,7 @@
 mod checks;
 mod cleanup;
 mod landing;
+mod plan_checks;
 mod program;
 mod project;
 mod snapshot;
@@ -17,10 +18,10 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use grid_agents::Launcher;
+use grid_agents::{Launcher, Slots};
 use grid_core::Slug;
 
-pub use project::{branches_of_cards, config, discover, missing_filters, startable};
+pub use project::{branches_of_cards, config, discover, keep_untracked, missing_filters, startable};
 
 /// Works on repositories for one daemon.
 pub struct Repositories {
@@ -31,11 +32,25 @@ pub struct Repositories {
     scratch: PathBuf,
     worktree_lists: Turns,
     landings: Turns,
+    /// Shared by plans' checks and projects' own.
+    pub heavy_checks: Slots,
+    /// Only keeps a very wide plan from starting all its checks at once.
+    light_checks: Slots,
 }
 
 impl Repositories {
     pub fn new(launcher: Arc<Launcher>, logs: PathBuf, scratch: PathBuf) -> Self {
-        Self { launcher, logs, scratch, worktree_lists: Turns::default(), landings: Turns::default() }
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let (heavy_checks, light_checks) = (Slots::new(1), Slots::new((2 * cores).max(16)));
+        Self {
+            launcher,
+            logs,
+            scratch,
+            worktree_lists: Turns::default(),
+            landings: Turns::default(),
+            heavy_checks,
+            light_checks,
+        }
     }
 
     /// Waits until no other card is landing in this repository.

@@ -1,6 +1,11 @@
 //! Reading a project's own checkout: where it is, its `grid.toml`, and whether a card can start in it.
 
-use std::{collections::HashSet, io::ErrorKind, path::Path};
+use std::{
+    collections::HashSet,
+    fs::{self, File},
+    io::{ErrorKind, Write},
+    path::Path,
+};
 
 use grid_core::{
     Refusal, Repo,
@@ -12,7 +17,7 @@ use crate::program::Git;
 /// Always from the project's own checkout, so that a card cannot change which checks it faces.
 pub fn config(repo: &Path) -> Result<Config, Refusal> {
     let path = repo.join(config::FILE_NAME);
-    match std::fs::read_to_string(&path) {
+    match fs::read_to_string(&path) {
         Ok(text) => config::from_toml(&text, &path),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Config::default()),
         Err(error) if error.kind() == ErrorKind::InvalidData => {
@@ -99,6 +104,22 @@ pub async fn missing_filters(repo: &Repo) -> Result<Vec<String>, Refusal> {
 pub async fn branches_of_cards(repo: &Path) -> Result<HashSet<String>, Refusal> {
     let names = Git::at(repo).read(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/grid/"]).await?;
     Ok(names.lines().map(String::from).collect())
+}
+
+/// Has git ignore a file that Grid is about to write, without touching anything that is committed.
+pub async fn keep_untracked(repo: &Path, name: &str) -> Result<(), Refusal> {
+    let git = Git::at(repo);
+    if git.ask(["check-ignore", "--quiet", "--", name]).await?.status == 0 {
+        return Ok(());
+    }
+    if !git.read(["ls-files", "--", name]).await?.is_empty() {
+        return Err(Refusal::contract(format!("git tracks {name}"), format!("git rm --cached {name}")));
+    }
+    let exclude = repo.join(git.read(["rev-parse", "--git-path", "info/exclude"]).await?);
+    let file = fs::create_dir_all(exclude.with_file_name(""))
+        .and_then(|()| File::options().create(true).append(true).open(&exclude));
+    file.and_then(|mut file| file.write_all(format!("\n/{name}\n").as_bytes()))
+        .map_err(|error| Refusal::file(&exclude, error))
 }
 
 /// A copied file that git does not ignore would be committed, secrets and all.

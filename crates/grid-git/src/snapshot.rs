@@ -23,6 +23,18 @@ impl Repositories {
         }
         Ok(all)
     }
+
+    /// What each of the card's worktrees holds now.
+    pub async fn trees(&self, card: &Card) -> Result<Vec<ObjectId>, Refusal> {
+        let mut trees = Vec::new();
+        for checkout in &card.checkouts {
+            trees.push(match worktree::open(&checkout.repo, &checkout.path).await? {
+                Some((git, git_dir)) => whole_tree(&git, &git_dir).await?,
+                None => read_work(card, checkout).await?.0.snapshot.tree,
+            });
+        }
+        Ok(trees)
+    }
 }
 
 /// Also says whether the work has uncommitted parts.
@@ -72,16 +84,21 @@ fn disowned(checkout: &Checkout) -> Refusal {
     )
 }
 
-async fn with_uncommitted(git: &Git, git_dir: &Path, head: &Snapshot) -> Result<Snapshot, Refusal> {
+/// The worktree's files as a tree, made through a copy of its index.
+async fn whole_tree(git: &Git, git_dir: &Path) -> Result<ObjectId, Refusal> {
     let scratch = tempfile::tempdir_in(git_dir).map_err(|error| Refusal::file(git_dir, error))?;
     let index = scratch.path().join("index");
     copy_index(&git_dir.join("index"), &index).map_err(|error| Refusal::file(git_dir, error))?;
-    // A fixed author and date give the same content the same commit, so snapshots do not pile up.
-    let git = ["AUTHOR", "COMMITTER"].iter().fold(git.clone().by_grid().with("GIT_INDEX_FILE", index), |git, who| {
-        git.with(&format!("GIT_{who}_DATE"), "2000-01-01T00:00:00Z")
-    });
+    let git = git.clone().with("GIT_INDEX_FILE", index);
     git.read(["add", "--all"]).await?;
-    let tree = ObjectId(git.read(["write-tree"]).await?);
+    git.read(["write-tree"]).await.map(ObjectId)
+}
+
+async fn with_uncommitted(git: &Git, git_dir: &Path, head: &Snapshot) -> Result<Snapshot, Refusal> {
+    let tree = whole_tree(git, git_dir).await?;
+    // A fixed author and date give the same content the same commit, so snapshots do not pile up.
+    let dated = |git: Git, who| git.with(&format!("GIT_{who}_DATE"), "2000-01-01T00:00:00Z");
+    let git = ["AUTHOR", "COMMITTER"].iter().fold(git.clone().by_grid(), dated);
     let merging = fs::read_to_string(git_dir.join("MERGE_HEAD")).unwrap_or_default();
     if tree == head.tree && merging.is_empty() {
         return Ok(head.clone());

@@ -21,6 +21,10 @@ impl Layout {
         self.root.join(format!("cards/{}/{slug}.md", slug.project))
     }
 
+    pub fn removed(&self, slug: &Slug) -> PathBuf {
+        self.root.join(format!("removed/{slug}.md"))
+    }
+
     /// The card that a file at this path would be.
     pub fn slug_at(&self, path: &Path) -> Option<Slug> {
         let slug: Slug = path.file_stem()?.to_str()?.parse().ok()?;

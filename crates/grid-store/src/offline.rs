@@ -65,7 +65,8 @@ impl Reader {
             self.set_problem(path, Some(message))?;
         }
         let Some((mut card, text)) = read.ok().or(known) else { return Ok(()) };
-        card.session = None;
+        // No session is running, though one may be waiting for an answer.
+        card.session.take_if(|session| session.is_live());
         let body = || CardFile::split(&text).map(|file| file.body).unwrap_or_default();
         let words = matches!(wanted, Wanted::Search).then(|| card_words(&card.title, &body()));
         self.put(&card, matches!(wanted, Wanted::Card(_)).then_some(&text), words.as_deref())

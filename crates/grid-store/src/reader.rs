@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use grid_core::{Actor, Card, CardRef, Event, Link, Millis, Refusal, Slug, Stage, search::Query};
+use grid_core::{Actor, Card, CardRef, Event, Millis, Refusal, Slug, Stage, search::Query};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
@@ -21,6 +21,23 @@ pub struct Reader {
 pub struct Filter {
     pub stage: Option<Stage>,
     pub project: Option<String>,
+    /// Only cards that have not closed.
+    pub open: bool,
+    /// Only cards with something in the Queue.
+    pub needs_owner: bool,
+}
+
+impl Filter {
+    /// Only the terms that apply, so that each can use its index. It reads the stage as ?1 and the project as ?2.
+    fn clause(&self) -> String {
+        let terms = [
+            if self.stage.is_some() { "stage = ?1" } else { "?1 IS NULL" },
+            if self.project.is_some() { "project = ?2" } else { "?2 IS NULL" },
+            if self.open { "stage != 'close'" } else { "1" },
+            if self.needs_owner { "needs_owner" } else { "1" },
+        ];
+        terms.join(" AND ")
+    }
 }
 
 /// A file among the cards that cannot be read as one.
@@ -46,7 +63,7 @@ pub(crate) fn text<'a>(row: &'a Row, column: usize) -> Result<&'a str> {
     Ok(row.get_ref(column)?.as_str().map_err(rusqlite::Error::from)?)
 }
 
-fn json<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
+pub(crate) fn json<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
     Ok(serde_json::from_str(text(row, column)?)?)
 }
 
@@ -105,47 +122,34 @@ impl Reader {
 
     /// In the order they were filed.
     pub fn cards(&self, filter: &Filter) -> Answer<Vec<Card>> {
-        match (filter.stage.map(Stage::as_str), &filter.project) {
-            (None, None) => self.cards_where("1 ORDER BY number", []),
-            (Some(stage), None) => self.cards_where("stage = ? ORDER BY number", [stage]),
-            (None, Some(project)) => self.cards_where("project = ? ORDER BY number", [project]),
-            (Some(stage), Some(project)) => {
-                self.cards_where("project = ? AND stage = ? ORDER BY number", [project, stage])
-            }
-        }
+        let clause = format!("{} ORDER BY number", filter.clause());
+        self.cards_where(&clause, params![filter.stage.map(Stage::as_str), filter.project])
     }
 
     /// The newest matches first.
     pub fn search(&self, query: &Query, filter: &Filter, limit: u32) -> Answer<Vec<Card>> {
         // A term holds only letters, digits and spaces, so it cannot leave its quotes.
         let phrases: Vec<_> = query.terms.iter().map(|term| format!("\"{term}\"*")).collect();
-        let sql = "SELECT state FROM search CROSS JOIN cards ON number = search.rowid WHERE search MATCH ?1
-                   AND (?2 IS NULL OR stage = ?2) AND (?3 IS NULL OR project = ?3) ORDER BY search.rowid DESC LIMIT ?4";
-        let params = params![phrases.join(" "), filter.stage.map(Stage::as_str), filter.project, limit];
-        self.rows(sql, params, |row| json(row, 0))
+        let sql = format!(
+            "SELECT state FROM search CROSS JOIN cards ON number = search.rowid
+             WHERE search MATCH ?3 AND {} ORDER BY search.rowid DESC LIMIT ?4",
+            filter.clause()
+        );
+        let params = params![filter.stage.map(Stage::as_str), filter.project, phrases.join(" "), limit];
+        self.rows(&sql, params, |row| json(row, 0))
     }
 
-    pub fn with_live_session(&self) -> Answer<Vec<Card>> {
-        self.cards_where("has_live_session ORDER BY number", [])
+    /// The cards with a turn or a check under way.
+    pub fn busy(&self) -> Answer<Vec<Card>> {
+        self.cards_where("is_busy ORDER BY number", [])
+    }
+
+    pub fn with_session(&self) -> Answer<Vec<Card>> {
+        self.cards_where("has_session ORDER BY number", [])
     }
 
     pub fn count(&self, project: &str) -> Answer<u32> {
         Ok(self.value("SELECT count(*) FROM cards WHERE project = ?", [project])?.unwrap_or(0))
-    }
-
-    pub fn blockers(&self, card: &Card) -> Answer<Vec<Link>> {
-        let found = card.blocked_by.iter().map(|slug| self.links("number = ?", slug.number));
-        Ok(found.collect::<Answer<Vec<_>>>()?.concat())
-    }
-
-    pub(crate) fn dependents(&self, card: &Slug) -> Answer<Vec<Link>> {
-        self.links("number IN (SELECT card FROM blockers WHERE blocker = ?)", card.number)
-    }
-
-    fn links(&self, clause: &str, number: u32) -> Answer<Vec<Link>> {
-        self.rows(&format!("SELECT number, project, stage FROM cards WHERE {clause}"), [number], |row| {
-            Ok(Link { slug: Slug { number: row.get(0)?, project: row.get(1)? }, stage: text(row, 2)?.parse()? })
-        })
     }
 
     pub fn history(&self, card: &Slug) -> Answer<Vec<Logged>> {

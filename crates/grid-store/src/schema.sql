@@ -9,7 +9,10 @@ CREATE TABLE cards (
     number INTEGER PRIMARY KEY,
     project TEXT NOT NULL,
     stage TEXT NOT NULL,
-    has_live_session INTEGER NOT NULL,
+    parent INTEGER,
+    is_busy INTEGER NOT NULL,
+    has_session INTEGER NOT NULL,
+    needs_owner INTEGER NOT NULL,
     state TEXT NOT NULL,
     version INTEGER NOT NULL,
     -- The file as last seen synced and equal to its version, or null.
@@ -17,7 +20,24 @@ CREATE TABLE cards (
 );
 CREATE INDEX cards_by_stage ON cards (stage);
 CREATE INDEX cards_by_project ON cards (project, stage);
-CREATE INDEX cards_with_live_session ON cards (number) WHERE has_live_session;
+CREATE INDEX cards_by_parent ON cards (parent) WHERE parent IS NOT NULL;
+CREATE INDEX open_cards ON cards (number) WHERE stage != 'close';
+CREATE INDEX busy_cards ON cards (number) WHERE is_busy;
+CREATE INDEX cards_with_session ON cards (number) WHERE has_session;
+CREATE INDEX cards_in_queue ON cards (number) WHERE needs_owner;
+
+CREATE TABLE executions (card INTEGER PRIMARY KEY, rev INTEGER NOT NULL, state TEXT NOT NULL);
+CREATE TABLE revisions (
+    card INTEGER NOT NULL,
+    rev INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    plan TEXT,
+    PRIMARY KEY (card, rev)
+);
+
+-- What all cards used on each day.
+CREATE TABLE days (day INTEGER PRIMARY KEY, meter TEXT NOT NULL);
 
 -- Every text that a card's file has had, Grid's and other people's.
 CREATE TABLE versions (id INTEGER PRIMARY KEY, card INTEGER NOT NULL, rev INTEGER NOT NULL, text TEXT NOT NULL);

@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, path::Path};
 
 use grid_core::{
-    Actor, Card, CardRef, Command, Decision, Effect, Event, Facts, Need, Refusal, Slug, State, apply, decide,
-    search::card_words, text::CardFile,
+    Actor, Card, Command, Decision, Effect, Event, Facts, Need, Refusal, Slug, State, apply, decide,
+    execution::Execution, search::card_words, spend::Meter,
 };
 use rusqlite::params;
 use serde::Serialize;
@@ -32,6 +32,7 @@ pub enum Target {
 #[derive(Clone, Debug)]
 pub struct Decided {
     pub card: Card,
+    pub execution: Execution,
     pub events: Vec<Event>,
     pub refusal: Option<Refusal>,
 }
@@ -101,7 +102,12 @@ impl Txn<'_> {
             Some(_) if facts.actor == Actor::Grid || matches!(command, Command::Edit { .. }) => OnDisk::Broken,
             Some(problem) => {
                 let card = self.read.card(&slug.into())?;
-                return Ok(Ok(Decided { card, events: Vec::new(), refusal: Some(problem.into()) }));
+                return Ok(Ok(Decided {
+                    card,
+                    execution: Execution::default(),
+                    events: Vec::new(),
+                    refusal: Some(problem.into()),
+                }));
             }
         };
         self.run(self.load(slug, &text)?, command, facts, on_disk)
@@ -132,9 +138,7 @@ impl Txn<'_> {
     }
 
     pub(crate) fn load(&self, slug: &Slug, text: &str) -> Result<State, Refusal> {
-        let card = self.read.card(&CardRef::from(slug))?;
-        let (blockers, dependents) = (self.read.blockers(&card)?, self.read.dependents(slug)?);
-        Ok(State { card, file: CardFile::split(text)?, blockers, dependents, ..self.unfiled(slug)? })
+        self.read.surrounded(self.unfiled(slug)?, text)
     }
 
     pub(crate) fn run(
@@ -144,6 +148,7 @@ impl Txn<'_> {
         facts: &Facts,
         on_disk: OnDisk,
     ) -> Result<Result<Decided, Need>, Refusal> {
+        self.read.load_for(command, facts.now, &mut state)?;
         let Decision { events, effects, refusal } = match decide(&state, command, facts) {
             Ok(decision) => decision,
             Err(need) => return Ok(Err(need)),
@@ -155,13 +160,20 @@ impl Txn<'_> {
             self.store(&before, &mut state, on_disk)?;
             self.log(&state.card.slug, facts, &events)?;
         }
+        if state.today != before.today {
+            let sql = "INSERT OR REPLACE INTO days VALUES (?, ?)";
+            self.read.execute(sql, params![Meter::day_of(facts.now), to_json(&state.today)?])?;
+        }
+        if events.contains(&Event::Removed) {
+            self.remove(&state.card.slug)?;
+        }
         for effect in effects {
             let card = state.card.slug.clone();
             let sql = "INSERT INTO effects (slug, effect) VALUES (?, ?)";
             self.read.execute(sql, [card.to_string(), to_json(&effect)?])?;
             self.own.effects.push(Queued { id: EffectId(self.read.db.last_insert_rowid()), card, effect });
         }
-        Ok(Ok(Decided { card: state.card, events, refusal }))
+        Ok(Ok(Decided { card: state.card, execution: state.execution, events, refusal }))
     }
 
     fn store(&mut self, before: &State, state: &mut State, on_disk: OnDisk) -> Result<(), Refusal> {
@@ -185,7 +197,11 @@ impl Txn<'_> {
                 self.read.execute("INSERT OR IGNORE INTO blockers VALUES (?, ?)", [blocker.number, slug.number])?;
             }
         }
-        self.own.changed.push(slug.clone());
+        if state.execution != before.execution {
+            self.read.put_execution(slug, &state.execution)?;
+        }
+        // Whoever waits on a masterplan is woken by its subcards too.
+        self.own.changed.extend([slug].into_iter().chain(&card.parent).cloned());
         match on_disk {
             OnDisk::Broken => {}
             _ if saved != Some(&text) => self.stage(slug, &text, saved)?,
@@ -214,6 +230,12 @@ impl Txn<'_> {
                 Event::Written { .. } if is_new => continue,
                 // The text is in `versions`.
                 Event::Written { .. } => to_json(&Event::Written { text: String::new() })?,
+                // The plan is in `revisions`, for as long as it is kept.
+                Event::PlanSaved { rev, reason, nodes, by_owner, .. } => {
+                    self.read.put_revision(slug, facts.now, event)?;
+                    let (rev, reason, nodes, by_owner) = (*rev, reason.clone(), *nodes, *by_owner);
+                    to_json(&Event::PlanSaved { rev, reason, nodes, plan: Default::default(), by_owner })?
+                }
                 event => to_json(event)?,
             };
             let sql = "INSERT INTO events (card, slug, at, actor, event) VALUES (?, ?, ?, ?, ?)";
@@ -222,7 +244,7 @@ impl Txn<'_> {
         Ok(())
     }
 
-    /// Takes a card off the board. Its history and every version of its text stay in the database.
+    /// Takes a card off the board. Its file goes to `removed/`, and its history stays in the database.
     pub(crate) fn remove(&mut self, slug: &Slug) -> Result<(), Refusal> {
         self.take_in_file(slug)?;
         self.retire(slug.number)?;
@@ -239,11 +261,22 @@ impl Reader {
     pub(crate) fn put(&self, card: &Card, text: Option<&str>, words: Option<&str>) -> Result<(), Refusal> {
         let slug = &card.slug;
         let version = text.map(|text| self.add_version(slug, card.rev, text)).transpose()?;
-        let is_live = card.session.as_ref().is_some_and(|session| session.is_live());
+        let (parent, needs_owner) = (card.parent.as_ref().map(|parent| parent.number), !card.items().is_empty());
         self.execute(
-            "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, coalesce(?6, 0), NULL) ON CONFLICT DO UPDATE SET stage = ?3,
-             has_live_session = ?4, state = ?5, version = coalesce(?6, version), stamp = iif(?6 IS NULL, stamp, NULL)",
-            params![slug.number, slug.project, card.stage.as_str(), is_live, to_json(card)?, version],
+            "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, coalesce(?9, 0), NULL) ON CONFLICT DO UPDATE SET
+             stage = ?3, is_busy = ?5, has_session = ?6, needs_owner = ?7, state = ?8, version = coalesce(?9, version),
+             stamp = iif(?9 IS NULL, stamp, NULL)",
+            params![
+                slug.number,
+                slug.project,
+                card.stage.as_str(),
+                parent,
+                card.is_busy(),
+                card.session.is_some(),
+                needs_owner,
+                to_json(card)?,
+                version
+            ],
         )?;
         if let Some(words) = words {
             self.execute("INSERT OR REPLACE INTO search (rowid, words) VALUES (?, ?)", params![slug.number, words])?;

@@ -197,7 +197,8 @@ impl Writer {
             }
         }
         for slug in removed {
-            let _ = fs::remove_file(self.read.layout.card(&slug));
+            let (layout, kept) = (&self.read.layout, self.read.layout.removed(&slug));
+            let _ = fs::create_dir_all(kept.with_file_name("")).and_then(|()| fs::rename(layout.card(&slug), kept));
         }
         for slug in unsynced {
             let _ = self.unsynced.send(slug);

@@ -13,7 +13,7 @@ use std::{
 
 use grid_agents::Launcher;
 use grid_api::{DaemonFile, Home};
-use grid_core::{Actor, Outcome, Refusal, Slug, TurnEnd, text::counted};
+use grid_core::{Actor, Refusal, Slug, text::counted};
 use grid_gates::Gates;
 use grid_git::Repositories;
 use grid_plugin_host::Host;
@@ -29,7 +29,8 @@ use crate::{
     default_settings,
     effects::{self, Queues},
     http,
-    sessions::bin_folder,
+    sessions::Sessions,
+    turn::bin_folder,
     watcher,
 };
 
@@ -130,7 +131,8 @@ fn assemble(Places { home, workspace, .. }: Places, queues: Arc<Queues>) -> Resu
     Ok(Daemon {
         gates: Gates::bundled(&Host { cache: Some(home.root.join("compiled")), ..Host::default() })?,
         repositories: Repositories::new(launcher.clone(), home.root.join("logs"), home.root.join("landing")),
-        sessions: Default::default(),
+        sessions: Sessions::new(),
+        plan_checks: Default::default(),
         tokens: Default::default(),
         stopping: Default::default(),
         home,
@@ -152,12 +154,12 @@ async fn serve(
 
     let _watcher = watcher::watch(&daemon)?;
     let rebuilt = daemon.read_card_files().await?;
-    for card in daemon.store.read(|reader| reader.with_live_session())? {
-        let Some(session) = card.session else { continue };
-        daemon.report(&card.slug, Outcome::TurnEnded { session: session.id, end: TurnEnd::DaemonStopped }).await?;
-    }
+    daemon.resume().await?;
     announce(&daemon, listener.local_addr().map_err(failed)?.port(), rebuilt)?;
+    daemon.set_capacities();
     tokio::spawn(effects::dispatch(daemon.clone(), queues, cards));
+    let installer = daemon.clone();
+    tokio::spawn(async move { installer.install_hooks().await });
 
     let listener = tokio::net::TcpListener::from_std(listener).map_err(failed)?;
     let server = tokio::spawn(http::serve(listener, daemon.clone()));

@@ -42,6 +42,7 @@ impl Daemon {
     /// Merges the agent's edits into the card, then brings its copy up to date. Other actors have no copy.
     pub async fn merge_copy(&self, actor: &Actor) -> Result<(), Refusal> {
         let Actor::Session { id, card, .. } = actor else { return Ok(()) };
+        self.sessions.heard_from(id);
         let _turn = self.sessions.copy_turn(id).await;
         let folder = SessionFolder::of(&self.home, id);
         let (path, base_path) = (folder.copy(card), folder.base());

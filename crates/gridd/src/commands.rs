@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use grid_core::{Actor, Command, Facts, Need, Outcome, Refusal, Slug};
-use grid_store::{Decided, EffectId, Target, Txn};
+use grid_store::{Decided, EffectId, Filter, Target, Txn};
 
 use crate::daemon::Daemon;
 
@@ -19,6 +19,15 @@ impl Daemon {
 
     pub async fn report(&self, card: &Slug, outcome: Outcome) -> Result<Decided, Refusal> {
         self.ask(Target::Card(card.clone()), &Actor::Grid, Command::Report(outcome)).await
+    }
+
+    /// Lets each card in the Queue see whether a new rule or budget has answered it.
+    pub async fn reconsider(&self) -> Result<(), Refusal> {
+        let waiting = self.store.read(|reader| reader.cards(&Filter { needs_owner: true, ..Filter::default() }))?;
+        for card in waiting.into_iter().filter(|card| !card.questions.is_empty()) {
+            self.submit(Target::Card(card.slug), &Actor::Grid, Command::Reconsider, None).await?;
+        }
+        Ok(())
     }
 
     /// `completes` is the effect that this command answers, which is struck off in the same commit.
@@ -75,6 +84,7 @@ impl Daemon {
                 facts.repos = Some(futures_util::future::try_join_all(repos.iter().map(grid_git::startable)).await?);
             }
             Need::Work(card) => facts.work = Some(self.repositories.work(&card).await?),
+            Need::Trees(card) => facts.trees = Some(self.repositories.trees(&card).await?),
             Need::Gates(transition) => {
                 let runs = self.gates.run(&transition, facts.now).await;
                 facts.gates = Some((*transition, runs));

@@ -7,13 +7,13 @@ use std::{
 
 use grid_agents::Launcher;
 use grid_api::Home;
-use grid_core::{Card, CardRef, Refusal, Slug};
+use grid_core::{Card, CardRef, Refusal, Settings, Slug, State};
 use grid_gates::Gates;
 use grid_git::Repositories;
 use grid_store::{Store, Txn};
 use tokio::sync::{oneshot, watch};
 
-use crate::{sessions::Sessions, tokens::Tokens};
+use crate::{plan_checks::PlanChecks, sessions::Sessions, tokens::Tokens};
 
 pub struct Daemon {
     pub home: Home,
@@ -22,6 +22,7 @@ pub struct Daemon {
     pub launcher: Arc<Launcher>,
     pub repositories: Repositories,
     pub sessions: Sessions,
+    pub plan_checks: PlanChecks,
     pub tokens: Tokens,
     pub changes: Arc<Changes>,
     pub stopping: watch::Sender<bool>,
@@ -69,6 +70,20 @@ impl Daemon {
 
     pub fn card(&self, wanted: impl Into<CardRef>) -> Result<Card, Refusal> {
         self.store.read(|reader| reader.card(&wanted.into()))
+    }
+
+    pub fn state(&self, card: &Slug) -> Result<State, Refusal> {
+        self.store.read(|reader| reader.state(card, &self.store.projects))
+    }
+
+    pub fn settings(&self, card: &Slug) -> Settings {
+        self.store.projects.settings(self.store.projects.get().project(&card.project).ok())
+    }
+
+    pub fn set_capacities(&self) {
+        let settings = self.store.projects.settings(None);
+        self.sessions.slots.set_capacity(settings.most_sessions.0 as usize);
+        self.repositories.heavy_checks.set_capacity(settings.most_heavy_checks.0 as usize);
     }
 
     /// The card, as soon as `is_ready` holds of it.

@@ -69,7 +69,7 @@ async fn carry_out(daemon: &Arc<Daemon>, queued: &Queued, turns: &mut Vec<Turn>)
         let card = daemon.card(&queued.card)?;
         let (target, actor, command) = match &queued.effect {
             Effect::Submit { card, actor, command } => (card, actor, command.clone()),
-            effect => match run(daemon, &card, effect, turns).await {
+            effect => match run(daemon, &card, effect, turns).await? {
                 Some(outcome) => (&card.slug, &Actor::Grid, Command::Report(outcome)),
                 None => return Ok(false),
             },
@@ -86,7 +86,13 @@ async fn carry_out(daemon: &Arc<Daemon>, queued: &Queued, turns: &mut Vec<Turn>)
     }
 }
 
-async fn run(daemon: &Arc<Daemon>, card: &Card, effect: &Effect, turns: &mut Vec<Turn>) -> Option<Outcome> {
+/// Returns the effect's outcome, if it has one now.
+async fn run(
+    daemon: &Arc<Daemon>,
+    card: &Card,
+    effect: &Effect,
+    turns: &mut Vec<Turn>,
+) -> Result<Option<Outcome>, Refusal> {
     let (git, slug) = (&daemon.repositories, &card.slug);
     if !effect.is_landing_step() {
         turns.clear();
@@ -97,22 +103,33 @@ async fn run(daemon: &Arc<Daemon>, card: &Card, effect: &Effect, turns: &mut Vec
         }
     }
     let step = match effect {
-        Effect::MakeWorktrees => return Some(make_worktrees(daemon, card).await),
+        Effect::MakeWorktrees => return Ok(Some(make_worktrees(daemon, card).await)),
         Effect::WakeAgent { session } => {
             daemon.wake_agent(slug, session).await;
-            return None;
+            return Ok(None);
         }
         Effect::StopAgent { session } => {
             daemon.sessions.stop(session).await;
-            return None;
+            return Ok(None);
         }
-        Effect::Submit { .. } => return None,
+        Effect::MatchChecks => return daemon.match_checks(card).await.map(|()| None),
+        Effect::AddRule { rule } => {
+            daemon.store.projects.change(|workspace| workspace.project_mut(&slug.project)?.add_rule(rule.clone()))?;
+            return daemon.reconsider().await.map(|()| None);
+        }
+        Effect::ReconsiderAll => return daemon.reconsider().await.map(|()| None),
+        Effect::Notify { text } => {
+            let (daemon, card, text) = (daemon.clone(), card.clone(), text.clone());
+            tokio::spawn(async move { daemon.notify(&card, &text).await });
+            return Ok(None);
+        }
+        Effect::Submit { .. } => return Ok(None),
         Effect::Merge => git.merge(card).await,
         Effect::Check { candidates } => git.check(slug, candidates).await,
         Effect::MoveBase { candidate } => git.move_base(slug, candidate).await,
         Effect::CleanUp { discard } => git.clean_up(card, *discard).await,
     };
-    Some(step.unwrap_or_else(|refusal| Outcome::StepFailed { refusal }))
+    Ok(Some(step.unwrap_or_else(|refusal| Outcome::StepFailed { refusal })))
 }
 
 async fn make_worktrees(daemon: &Daemon, card: &Card) -> Outcome {

@@ -1,17 +1,23 @@
 //! Grid's daemon. It carries commands to the core, finds the facts that the core asks for, and runs its effects.
 
+mod attendant;
 mod boot;
 mod card_copy;
 mod commands;
 mod daemon;
 mod effects;
 mod handlers;
+mod hooks;
 mod http;
+mod notify;
+mod permits;
 mod places;
+mod plan_checks;
 mod reads;
 mod rebuild;
 mod sessions;
 mod tokens;
+mod turn;
 mod watcher;
 
 pub use boot::{DETACH_FLAG, NAME, main};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use grid_api::*;
-use grid_core::{Card, Project, Refusal, Settings, Stage, prompt, search::Query, text::CardFile};
+use grid_core::{Card, Project, Refusal, Settings, Stage, memory::SHARED, search::Query, text::CardFile};
 use grid_store::{Filter, Logged, Problem, Projects, Reader, Wanted};
 
 const DEFAULT_SEARCH_LIMIT: u32 = 50;
@@ -26,7 +26,7 @@ impl Board<'_> {
     }
 
     pub fn summary(&self, card: Card) -> Result<CardReply, Refusal> {
-        Ok(CardReply { next: prompt::next_step(&card), landed: card.landed.clone(), card: self.view(card)? })
+        Ok(CardReply { next: card.next_step(), landed: card.landed.clone(), card: self.view(card)? })
     }
 
     pub fn project(&self, project: &Project) -> Result<ProjectView, Refusal> {
@@ -43,7 +43,15 @@ impl Board<'_> {
     fn filter(&self, stage: Option<Stage>, project: Option<&str>) -> Result<Filter, Refusal> {
         let workspace = self.projects.get();
         let project = project.map(|name| workspace.project(name)).transpose()?;
-        Ok(Filter { stage, project: project.map(|project| project.name.clone()) })
+        Ok(Filter { stage, project: project.map(|project| project.name.clone()), ..Filter::default() })
+    }
+
+    /// The folder of memory that a request means.
+    pub fn memory_of(&self, project: Option<&str>) -> Result<String, Refusal> {
+        match project.filter(|name| !name.eq_ignore_ascii_case(SHARED)) {
+            Some(name) => Ok(self.projects.get().project(name)?.name.clone()),
+            None => Ok(SHARED.into()),
+        }
     }
 
     fn list(&self, cards: Vec<Card>, more: bool) -> Result<CardList, Refusal> {
@@ -66,7 +74,12 @@ impl Read for ListCards {
     }
 
     fn answer(&self, board: &Board) -> Result<CardList, Refusal> {
-        board.list(board.reader.cards(&board.filter(self.stage, self.project.as_deref())?)?, false)
+        let filter = Filter {
+            open: self.open,
+            needs_owner: self.needs_me,
+            ..board.filter(self.stage, self.project.as_deref())?
+        };
+        board.list(board.reader.cards(&filter)?, false)
     }
 }
 
@@ -95,6 +108,11 @@ impl Read for ShowCard {
         Ok(CardPage {
             body: CardFile::split(&board.reader.text(&card.slug)?)?.body,
             base: card.checkouts.first().map(|checkout| checkout.base.clone()),
+            subcards: board.reader.subcards(card.slug.number)?,
+            nodes: match card.progress {
+                Some(_) if card.stage <= Stage::Prepare => board.reader.execution(&card.slug)?.plan.nodes.clone(),
+                _ => Vec::new(),
+            },
             handed_in: card.handed_in.clone(),
             approved: card.approval.is_some(),
             problem: board.reader.problem(&card.slug)?.map(file_problem),
@@ -152,9 +170,49 @@ impl Read for GetSettings {
             project: project.map(|project| project.name.clone()),
             settings: match &named {
                 Some(named) => vec![named.clone()],
-                None => Settings::KEYS.iter().map(|key| setting(key)).collect::<Result<_, _>>()?,
+                None => Settings::keys().map(|key| setting(&key)).collect::<Result<_, _>>()?,
             },
             named,
         })
+    }
+}
+
+impl Read for ListQueue {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        None
+    }
+
+    fn answer(&self, board: &Board) -> Result<QueueList, Refusal> {
+        let cards =
+            board.reader.cards(&Filter { needs_owner: true, ..board.filter(None, self.project.as_deref())? })?;
+        let mut items: Vec<_> = cards.iter().flat_map(Card::items).collect();
+        items.sort_by_key(|item| item.kind);
+        Ok(QueueList { items })
+    }
+}
+
+impl Read for ListRules {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        Some(Wanted::Nothing)
+    }
+
+    fn answer(&self, board: &Board) -> Result<RuleList, Refusal> {
+        let workspace = board.projects.get();
+        workspace
+            .project(&self.project)
+            .map(|project| RuleList { project: project.name.clone(), rules: project.rules() })
+    }
+}
+
+impl Read for ListMemory {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        Some(Wanted::Nothing)
+    }
+
+    fn answer(&self, board: &Board) -> Result<MemoryList, Refusal> {
+        let project = board.memory_of(self.project.as_deref())?;
+        let mut entries = board.reader.layout.memory(&project)?;
+        entries.retain(|entry| self.tab.is_none_or(|tab| tab == entry.tab));
+        Ok(MemoryList { project, entries })
     }
 }

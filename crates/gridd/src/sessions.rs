@@ -1,42 +1,47 @@
-//! Runs agents' turns, and reports to the core how they go.
+//! Which sessions have a turn, and the line that they wait in for one.
 
 use std::{
     collections::HashMap,
-    env, fs,
-    path::PathBuf,
     sync::{Arc, Mutex},
+    time::{Duration, Instant},
 };
 
-use grid_agents::{Claude, Environment, Input, Line, Report, Runtime as _, ShellCommand, TOKEN_VARIABLE, Turn};
-use grid_api::Home;
-use grid_core::{
-    Actor, Card, Outcome, Refusal, Runtime, Session, SessionId, SessionStatus, Slug, TurnEnd, permission::Bounds,
-    prompt, text::CardFile,
-};
-use tokio::{sync::mpsc, task::JoinHandle};
-
-use crate::{
-    card_copy::SessionFolder,
-    daemon::{Daemon, locked},
+use grid_agents::{Slot, Slots};
+use grid_core::{Card, Effect, Millis, Outcome, Refusal, Runtime, Session, SessionId, SessionStatus, Slug, TurnEnd};
+use tokio::{
+    sync::{mpsc, watch},
+    task::JoinHandle,
 };
 
-#[derive(Default)]
+use crate::daemon::{Daemon, locked};
+
+/// A timer does not run while a laptop sleeps, so a long wait looks at the clock this often.
+const LOOK_AT_CLOCK: Duration = Duration::from_secs(30);
+
 pub struct Sessions {
+    pub slots: Slots,
     turns: Mutex<HashMap<SessionId, Running>>,
     copies: Mutex<HashMap<SessionId, Arc<tokio::sync::Mutex<()>>>>,
+    /// When each runtime's usage limit resets. No turn starts on it before then.
+    limits: watch::Sender<HashMap<Runtime, Millis>>,
 }
 
 struct Running {
     /// Tells the turn to look for new mail. Dropping it stops the turn.
     wake: mpsc::UnboundedSender<()>,
     task: JoinHandle<()>,
+    last_request: Option<Instant>,
 }
 
 impl Sessions {
+    pub fn new() -> Self {
+        Self { slots: Slots::new(0), turns: Mutex::default(), copies: Mutex::default(), limits: Default::default() }
+    }
+
     /// Returns once the session has no process.
     pub async fn stop(&self, id: &SessionId) {
         let running = locked(&self.turns).remove(id);
-        if let Some(Running { wake, task }) = running {
+        if let Some(Running { wake, task, .. }) = running {
             drop(wake);
             let _ = task.await;
         }
@@ -47,11 +52,43 @@ impl Sessions {
         let turn = locked(&self.copies).entry(id.clone()).or_default().clone();
         turn.lock_owned().await
     }
-}
 
-/// The folder that puts this `grid` first on a session's PATH.
-pub fn bin_folder(home: &Home) -> PathBuf {
-    home.root.join("bin")
+    /// A request from a session is a sign of life.
+    pub fn heard_from(&self, id: &SessionId) {
+        locked(&self.turns).get_mut(id).into_iter().for_each(|running| running.last_request = Some(Instant::now()));
+    }
+
+    pub fn last_request(&self, id: &SessionId) -> Option<Instant> {
+        locked(&self.turns).get(id)?.last_request
+    }
+
+    pub fn limit(&self, runtime: Runtime, until: Millis) {
+        self.limits.send_modify(|limits| _ = limits.insert(runtime, until));
+    }
+
+    /// A session that may start now takes its place in the line before this returns.
+    fn wait_in_line(&self, session: &Session) -> impl Future<Output = Slot> + use<> {
+        let (slots, limits, mut changes) = (self.slots.clone(), self.limits.subscribe(), self.limits.subscribe());
+        let Session { runtime, not_before, queued_at, .. } = *session;
+        let time_left = move || {
+            let opens = limits.borrow().get(&runtime).copied().max(not_before)?;
+            u64::try_from(opens - grid_store::now()).ok().filter(|left| *left > 0).map(Duration::from_millis)
+        };
+        let mut place = time_left().is_none().then(|| slots.take(queued_at));
+        async move {
+            loop {
+                while let Some(left) = time_left() {
+                    place = None;
+                    let _ = tokio::time::timeout(left.min(LOOK_AT_CLOCK), changes.changed()).await;
+                }
+                let slot = place.take().unwrap_or_else(|| slots.take(queued_at)).await;
+                // The turn that gave up this slot may have met a limit.
+                if time_left().is_none() {
+                    return slot;
+                }
+            }
+        }
+    }
 }
 
 impl Daemon {
@@ -60,131 +97,61 @@ impl Daemon {
             return;
         }
         self.sessions.stop(id).await;
-        let Ok(Some((session, card))) = self.session(card, id) else { return };
-        if session.status != SessionStatus::Queued {
+        let Ok(Some((session, _))) = self.session(card, id) else { return };
+        if !matches!(session.status, SessionStatus::Queued | SessionStatus::Paused) {
             return;
         }
-        let ((wake, woken), daemon) = (mpsc::unbounded_channel(), self.clone());
+        let ((wake, woken), daemon, card) = (mpsc::unbounded_channel(), self.clone(), card.clone());
+        let slot = self.sessions.wait_in_line(&session);
         let task = tokio::spawn(async move {
-            let end = daemon.take_turn(&card, &session, woken).await;
-            let end = end.unwrap_or_else(|refusal| Some(TurnEnd::Failed { cause: refusal.to_string() }));
-            if let Some(end) = end {
-                tracing::info!("{} {end}", session.id);
-                let reported = daemon.report(&card.slug, Outcome::TurnEnded { session: session.id, end }).await;
-                let _ = reported.inspect_err(|refusal| tracing::error!("{}: {refusal}", card.slug));
-            }
+            let ran = daemon.run_in_turn(&card, session, slot, woken).await;
+            let _ = ran.inspect_err(|refusal| tracing::error!("{card}: {refusal}"));
         });
-        locked(&self.sessions.turns).insert(id.clone(), Running { wake, task });
+        locked(&self.sessions.turns).insert(id.clone(), Running { wake, task, last_request: None });
     }
 
-    fn session(&self, card: &Slug, id: &SessionId) -> Result<Option<(Session, Card)>, Refusal> {
+    async fn run_in_turn(
+        &self,
+        card: &Slug,
+        session: Session,
+        slot: impl Future<Output = Slot>,
+        mut woken: mpsc::UnboundedReceiver<()>,
+    ) -> Result<(), Refusal> {
+        // Held until the end is stored, so that the board never shows more running than the cap.
+        let _slot = tokio::select! {
+            slot = slot => slot,
+            () = async { while woken.recv().await.is_some() {} } => return Ok(()),
+        };
+        let end = self.take_turn(card, &session.id, woken).await;
+        let Some(end) = end.unwrap_or_else(|refusal| Some(TurnEnd::Failed { cause: refusal.to_string() })) else {
+            return Ok(());
+        };
+        tracing::info!("{} {end}", session.id);
+        if let TurnEnd::Limited { until } = end {
+            self.sessions.limit(session.runtime, until);
+        }
+        self.report(card, Outcome::TurnEnded { session: session.id, end }).await.map(drop)
+    }
+
+    pub fn session(&self, card: &Slug, id: &SessionId) -> Result<Option<(Session, Card)>, Refusal> {
         let card = self.card(card)?;
         Ok(card.session.clone().filter(|session| session.id == *id).map(|session| (session, card)))
     }
 
-    /// Returns none if the turn was stopped.
-    async fn take_turn(
-        &self,
-        card: &Card,
-        session: &Session,
-        woken: mpsc::UnboundedReceiver<()>,
-    ) -> Result<Option<TurnEnd>, Refusal> {
-        let (slug, id) = (&card.slug, &session.id);
-        let actor = Actor::Session { id: id.clone(), role: session.role, card: slug.clone() };
-        let mut turn = self.prepare_turn(card, session)?;
-        self.merge_copy_or_log(&actor).await;
-        let read = session.mail.len();
-        self.report(slug, Outcome::TurnRunning { session: id.clone(), read }).await?;
-
-        let token = self.tokens.issue(actor.clone());
-        turn.env = turn.env.with(TOKEN_VARIABLE, &token);
-        let ((inputs, agents_inputs), (agents_reports, reports)) =
-            (mpsc::unbounded_channel(), mpsc::unbounded_channel());
-        let run = self.run_agent(card, session.runtime, turn, Line { inputs: agents_inputs, reports: agents_reports });
-        let (end, was_stopped) = tokio::join!(run, self.attend(slug, id, read, woken, inputs, reports));
-        self.tokens.revoke(&token);
-        self.merge_copy_or_log(&actor).await;
-        Ok((!was_stopped?).then_some(end))
-    }
-
-    async fn merge_copy_or_log(&self, actor: &Actor) {
-        let _ = self.merge_copy(actor).await.inspect_err(|refusal| tracing::warn!("{refusal}"));
-    }
-
-    async fn run_agent(&self, card: &Card, runtime: Runtime, turn: Turn, line: Line) -> TurnEnd {
-        match runtime {
-            Runtime::Claude => Claude.run(&self.launcher, turn, line).await,
-            Runtime::Command => {
-                let projects = &self.store.projects;
-                let command = projects.settings(projects.get().project(&card.slug.project).ok()).agent_command;
-                ShellCommand(command).run(&self.launcher, turn, line).await
+    /// Takes up the turns and checks that the last daemon left. All are in line before any starts, to keep their order.
+    pub async fn resume(self: &Arc<Self>) -> Result<(), Refusal> {
+        let (busy, pending) = self.store.read(|reader| Ok((reader.busy()?, reader.pending_effects()?)))?;
+        for card in busy {
+            self.match_checks(&card).await?;
+            let Some(Session { id, status, runtime, not_before, .. }) = card.session else { continue };
+            if let (SessionStatus::Paused, Some(until)) = (status, not_before) {
+                self.sessions.limit(runtime, until);
             }
-            Runtime::Manual => TurnEnd::Completed,
-        }
-    }
-
-    /// Passes mail to a running turn and its reports to the core. Returns whether the turn was told to stop.
-    async fn attend(
-        &self,
-        slug: &Slug,
-        id: &SessionId,
-        mut read: usize,
-        mut woken: mpsc::UnboundedReceiver<()>,
-        inputs: mpsc::UnboundedSender<Input>,
-        mut reports: mpsc::UnboundedReceiver<Report>,
-    ) -> Result<bool, Refusal> {
-        let mut sent = read;
-        loop {
-            let mail = self.session(slug, id)?.map(|(session, _)| session.mail).unwrap_or_default();
-            for mail in mail.into_iter().skip(sent) {
-                sent += 1;
-                let _ = inputs.send(Input::Say(mail.text));
+            self.report(&card.slug, Outcome::TurnEnded { session: id.clone(), end: TurnEnd::DaemonStopped }).await?;
+            if !pending.iter().any(|queued| queued.card == card.slug && queued.effect == Effect::MakeWorktrees) {
+                self.wake_agent(&card.slug, &id).await;
             }
-            let session = id.clone();
-            let outcome = tokio::select! {
-                wake = woken.recv() => match wake {
-                    Some(()) => continue,
-                    None => return Ok(true),
-                },
-                report = reports.recv() => match report {
-                    Some(Report::Conversation(conversation)) => Outcome::ConversationNamed { session, conversation },
-                    Some(Report::Read) => {
-                        read += 1;
-                        Outcome::TurnRunning { session, read }
-                    }
-                    None => return Ok(false),
-                },
-            };
-            self.report(slug, outcome).await?;
         }
-    }
-
-    fn prepare_turn(&self, card: &Card, session: &Session) -> Result<Turn, Refusal> {
-        let checkout = card.checkouts.first().ok_or_else(|| Refusal::failure("it has no worktree", "move it again"))?;
-        let folder = SessionFolder::of(&self.home, &session.id);
-        let (copy, temp) = (folder.copy(&card.slug), folder.temp());
-        fs::create_dir_all(&temp).map_err(|error| Refusal::file(&temp, error))?;
-
-        let mut path = bin_folder(&self.home).into_os_string();
-        path.extend([":".into(), env::var_os("PATH").unwrap_or_default()]);
-        let env = Environment::ordinary()
-            .passing(&grid_git::config(&checkout.repo)?.env.pass)
-            .with("PATH", path)
-            .with("TMPDIR", temp)
-            .with("GRID_HOME", &self.home.root)
-            .with("GRID_CARD_PATH", &copy)
-            .with("GRID_STAGE", card.stage.as_str())
-            .with("GRID_ROLE", session.role.as_str());
-        let body = CardFile::split(&self.store.read(|reader| reader.text(&card.slug))?)?.body;
-        let worktrees = card.checkouts.iter().map(|checkout| checkout.path.clone()).collect();
-        Ok(Turn {
-            cwd: checkout.path.clone(),
-            env,
-            opening: prompt::opening(card, &body, session.role, &copy),
-            mail: session.mail.iter().map(|mail| mail.text.clone()).collect(),
-            conversation: session.conversation.clone(),
-            bounds: Bounds { role: session.role, worktrees, folder: folder.own() },
-            transcript: folder.transcript(),
-        })
+        Ok(())
     }
 }

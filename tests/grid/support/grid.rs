@@ -11,7 +11,7 @@ use std::{
 use rustix::process::Signal;
 use tempfile::TempDir;
 
-use super::{Repo, Run, Value, eventually, is_alive, read, signal, write, write_script};
+use super::{Repo, Run, Value, eventually, is_alive, json, read, signal, write, write_script};
 
 pub const NOTE: &str =
     "## Needs your eyes\nnone\n## Assumptions\nnone\n## What changed\nA file.\n## How to test\nRead it.\n";
@@ -162,6 +162,28 @@ impl Grid {
         self.wait(number, |card| !card["hold"].is_null())["hold"]["message"].as_str().unwrap().into()
     }
 
+    /// The card's first item in the Queue, once it has one.
+    #[track_caller]
+    pub fn wait_asked(&self, number: u32) -> Value {
+        self.wait(number, |card| card["queue"] != json!([]))["queue"][0].take()
+    }
+
+    #[track_caller]
+    pub fn save_plan(&self, number: u32, nodes: Value) {
+        let file = self.scratch("saved.json", json!({ "nodes": nodes }).to_string());
+        self.ok(&format!("plan save {file} --card {number} --reason because"));
+    }
+
+    #[track_caller]
+    pub fn wait_node(&self, number: u32, id: &str, status: &str) -> Value {
+        let mut result = Value::Null;
+        eventually(&format!("{id} is {status}"), || {
+            result = self.data(&format!("execution status --card {number}"))["results"][id].take();
+            result["status"] == status
+        });
+        result
+    }
+
     #[track_caller]
     pub fn worktree(&self, number: u32) -> Repo {
         let card = self.wait(number, |card| card["worktree"].is_string() || !card["hold"].is_null());
@@ -219,6 +241,7 @@ impl Grid {
 impl Drop for Grid {
     fn drop(&mut self) {
         if std::thread::panicking() {
+            eprintln!("{}", self.run("card history 1").stdout);
             eprintln!("{}", fs::read_to_string(self.home.join("gridd.log")).unwrap_or_default());
         }
         self.env.clear();

@@ -22,7 +22,7 @@ pub use serde_json::{Value, json};
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(90), "gave up waiting until {what}");
+        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
         std::thread::sleep((start.elapsed() / 8).clamp(Duration::from_millis(5), Duration::from_millis(200)));
     }
 }
@@ -63,4 +63,12 @@ pub fn is_alive(pid: i32) -> bool {
 
 pub fn signal(pid: i32, signal: Signal) {
     kill_process(Pid::from_raw(pid).unwrap(), signal).unwrap();
+}
+
+pub fn task(id: &str, needs: &[&str]) -> Value {
+    json!({ "id": id, "kind": "task", "title": format!("Do {id}"), "needs": needs })
+}
+
+pub fn check(id: &str, needs: &[&str], command: &str) -> Value {
+    json!({ "id": id, "kind": "check", "title": format!("Check {id}"), "needs": needs, "command": command })
 }

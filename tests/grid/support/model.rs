@@ -19,8 +19,10 @@ pub enum Reply {
     /// Ends the turn.
     Say(&'static str),
     Use(&'static str, Value),
-    /// An HTTP error, with these headers.
-    Fail(u16, Vec<(&'static str, String)>),
+    /// An HTTP error.
+    Fail(u16),
+    /// A usage limit that resets in this many seconds.
+    Limit(u64),
 }
 
 pub fn bash(command: &str) -> Reply {
@@ -70,6 +72,10 @@ impl Model {
         self.script.lock().unwrap().replies.entry(role).or_default().extend(replies);
     }
 
+    pub fn replace(&self, role: &'static str, replies: impl IntoIterator<Item = Reply>) {
+        self.script.lock().unwrap().replies.insert(role, replies.into_iter().collect());
+    }
+
     /// Every request from the agents in this role.
     pub fn requests(&self, role: &str) -> Vec<Value> {
         let script = self.script.lock().unwrap();
@@ -91,6 +97,7 @@ async fn answer(State(script): State<Arc<Mutex<Script>>>, Json(request): Json<Va
     let reply = script.replies.get_mut(role).and_then(VecDeque::pop_front).unwrap_or(Reply::Say("Done."));
     script.requests.push((role, request.clone()));
     let id = script.requests.len();
+    let error = |kind| Json(json!({ "type": "error", "error": { "type": kind, "message": "scripted failure" } }));
     let (block, delta, stop) = match reply {
         Reply::Say(text) => {
             (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }), "end_turn")
@@ -100,10 +107,16 @@ async fn answer(State(script): State<Arc<Mutex<Script>>>, Json(request): Json<Va
             json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
             "tool_use",
         ),
-        Reply::Fail(status, headers) => {
-            let error = json!({ "type": "error", "error": { "type": "api_error", "message": "scripted failure" } });
-            let headers = axum::response::AppendHeaders(headers);
-            return (StatusCode::from_u16(status).unwrap(), headers, Json(error)).into_response();
+        Reply::Fail(status) => return (StatusCode::from_u16(status).unwrap(), error("api_error")).into_response(),
+        Reply::Limit(seconds) => {
+            let reset = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() + seconds;
+            let headers = [
+                ("status", "rejected".into()),
+                ("reset", reset.to_string()),
+                ("representative-claim", "five_hour".into()),
+            ];
+            let headers = headers.map(|(name, value)| (format!("anthropic-ratelimit-unified-{name}"), value));
+            return (StatusCode::TOO_MANY_REQUESTS, headers, error("rate_limit_error")).into_response();
         }
     };
     let message = json!({

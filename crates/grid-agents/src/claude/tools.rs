@@ -3,15 +3,28 @@
 use std::path::{Component, Path, PathBuf};
 
 use grid_core::permission::Call;
+use serde::Deserialize;
 use serde_json::Value;
 
-pub fn call(tool: &str, input: &Value, cwd: &Path) -> Call {
-    let text = |key: &str| input[key].as_str().unwrap_or_default();
-    match tool {
-        "Write" | "Edit" | "MultiEdit" => Call::Write(resolved(&cwd.join(text("file_path")))),
-        "NotebookEdit" => Call::Write(resolved(&cwd.join(text("notebook_path")))),
-        "Bash" => Call::Shell(text("command").into()),
-        _ => Call::Other,
+/// A tool call, as a hook or a permission request gives it.
+#[derive(Deserialize)]
+pub struct ToolUse {
+    pub tool_name: String,
+    #[serde(alias = "input")]
+    pub tool_input: Value,
+}
+
+impl ToolUse {
+    pub fn call(&self, cwd: &Path) -> Call {
+        let text = |key: &str| self.tool_input[key].as_str().unwrap_or_default();
+        match self.tool_name.as_str() {
+            "Write" | "Edit" | "MultiEdit" => Call::Write(resolved(&cwd.join(text("file_path")))),
+            "NotebookEdit" => Call::Write(resolved(&cwd.join(text("notebook_path")))),
+            "Bash" | "Monitor" if !text("command").is_empty() => Call::Shell(text("command").into()),
+            "WebFetch" => Call::Web(text("url").into()),
+            "WebSearch" => Call::Web(text("query").into()),
+            tool => Call::Other { tool: tool.into(), input: self.tool_input.to_string() },
+        }
     }
 }
 

@@ -1,20 +1,41 @@
 //! The parts of Claude Code's stream-json protocol that Grid uses. Unknown types and fields are ignored.
 
-use serde::Deserialize;
+use std::collections::HashMap;
+
+use grid_core::{
+    Millis,
+    permission::Ruling,
+    spend::{Money, Usage},
+};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub const INITIALIZE_ID: &str = "grid-initialize";
+use super::tools::ToolUse;
+
+pub const NO_CLASSIFIER: &str = "auto_mode_no_check_in_session";
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Incoming {
     System(System),
+    Assistant {
+        message: Message,
+    },
+    User {
+        message: Message,
+    },
     ControlRequest {
         request_id: String,
         request: Request,
     },
+    ControlCancelRequest {
+        request_id: String,
+    },
     ControlResponse {
         response: Response,
+    },
+    RateLimitEvent {
+        rate_limit_info: RateLimit,
     },
     Result(TurnResult),
     #[serde(other)]
@@ -27,6 +48,49 @@ pub enum System {
     Init {
         session_id: String,
     },
+    PermissionDenied {
+        decision_reason_code: String,
+    },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+pub struct Message {
+    pub content: Content,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Content {
+    Text(String),
+    Blocks(Vec<Block>),
+}
+
+impl Content {
+    pub fn text(&self) -> String {
+        match self {
+            Content::Text(text) => text.clone(),
+            Content::Blocks(blocks) => {
+                blocks.iter().map(|block| if let Block::Text { text } = block { text } else { "" }).collect()
+            }
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Block {
+    Text {
+        text: String,
+    },
+    ToolUse {
+        name: String,
+        input: Value,
+    },
+    ToolResult {
+        content: Content,
+    },
     #[serde(other)]
     Other,
 }
@@ -35,30 +99,87 @@ pub enum System {
 #[serde(tag = "subtype", rename_all = "snake_case")]
 pub enum Request {
     HookCallback {
-        input: HookInput,
+        callback_id: Hook,
+        input: ToolUse,
     },
-    CanUseTool {},
+    CanUseTool(ToolUse),
     #[serde(other)]
     Other,
 }
 
-#[derive(Deserialize)]
-pub struct HookInput {
-    pub tool_name: String,
-    pub tool_input: Value,
+#[derive(Serialize, Deserialize)]
+pub enum Hook {
+    Before,
+    Refused,
+}
+
+/// Grid's own requests. Each one's name is also its id.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Asked {
+    Initialize,
+    Baseline,
+    Usage,
+    LastUsage,
+    AskEveryTime,
 }
 
 #[derive(Deserialize)]
 pub struct Response {
-    pub request_id: String,
+    pub request_id: Asked,
     #[serde(default)]
-    pub response: Option<Initialized>,
+    pub response: Option<Reply>,
+}
+
+impl Response {
+    pub fn usage(&self) -> Option<Usage> {
+        Some(total(&self.response.as_ref()?.session.as_ref()?.model_usage))
+    }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Initialized {
+pub struct Reply {
     pub hook_on_failure_supported: bool,
+    session: Option<SessionUsage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SessionUsage {
+    model_usage: HashMap<String, ModelUsage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ModelUsage {
+    input_tokens: u64,
+    output_tokens: u64,
+    cache_read_input_tokens: u64,
+    cache_creation_input_tokens: u64,
+    #[serde(rename = "costUSD")]
+    cost_usd: f64,
+}
+
+pub fn total(models: &HashMap<String, ModelUsage>) -> Usage {
+    let mut total = Usage::default();
+    for used in models.values() {
+        let input_tokens = used.input_tokens + used.cache_read_input_tokens + used.cache_creation_input_tokens;
+        total += Usage { input_tokens, output_tokens: used.output_tokens, cost: Money::from_dollars(used.cost_usd) };
+    }
+    total
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RateLimit {
+    status: String,
+    resets_at: Option<i64>,
+}
+
+impl RateLimit {
+    pub fn blocks_until(&self) -> Option<Millis> {
+        self.resets_at.filter(|_| self.status == "rejected").map(|seconds| seconds.saturating_mul(1000))
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -67,14 +188,23 @@ pub struct TurnResult {
     pub is_error: bool,
     pub result: Option<String>,
     pub errors: Vec<String>,
+    pub api_error: Option<String>,
+    pub api_error_status: Option<u16>,
     pub user_message_uuids: Vec<String>,
+    pub model_usage_since_last_result: HashMap<String, ModelUsage>,
 }
 
-/// Registers a callback that sees every tool call, and that blocks the call if Grid does not answer.
-pub fn initialize() -> Value {
-    let hook = json!({ "hookCallbackIds": ["pre"], "timeout": 60, "onFailure": "block" });
-    let request = json!({ "subtype": "initialize", "hooks": { "PreToolUse": [hook] } });
-    json!({ "type": "control_request", "request_id": INITIALIZE_ID, "request": request })
+pub fn request(asked: Asked) -> Value {
+    let request = match asked {
+        // The first callback sees every tool call, and blocks it if Grid does not answer. The second waits on a person.
+        Asked::Initialize => json!({ "subtype": "initialize", "hooks": {
+            "PreToolUse": [{ "hookCallbackIds": [Hook::Before], "timeout": 60, "onFailure": "block" }],
+            "PermissionDenied": [{ "hookCallbackIds": [Hook::Refused], "timeout": 86_400 }],
+        } }),
+        Asked::Baseline | Asked::Usage | Asked::LastUsage => json!({ "subtype": "get_usage", "skip_behaviors": true }),
+        Asked::AskEveryTime => json!({ "subtype": "set_permission_mode", "mode": "default" }),
+    };
+    json!({ "type": "control_request", "request_id": asked, "request": request })
 }
 
 pub fn user(uuid: &str, text: &str) -> Value {
@@ -92,12 +222,15 @@ pub fn unsupported(request_id: &str) -> Value {
     json!({ "type": "control_response", "response": response })
 }
 
-pub fn hook_decision(decision: &str, reason: &str) -> Value {
+/// A `PreToolUse` hook's answer.
+pub fn hook_decision(ruling: &Ruling) -> Value {
+    let (decision, reason) = match ruling {
+        Ruling::Allow | Ruling::AllowOnce => ("allow", ""),
+        Ruling::Deny(reason) => ("deny", reason.as_str()),
+        Ruling::Ask(_) => ("ask", ""),
+        Ruling::Defer => return json!({}),
+    };
     json!({ "hookSpecificOutput": {
         "hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason,
     } })
-}
-
-pub fn deny(message: &str) -> Value {
-    json!({ "behavior": "deny", "message": message })
 }

@@ -5,14 +5,13 @@ use grid_core::CardRef;
 
 use crate::{
     context::Context,
-    output::{DIM, Done, PLAIN},
+    output::{DIM, Done, PLAIN, timestamp},
 };
 
 pub fn run(cx: &Context, card: CardRef) -> Done {
     let history = cx.read(&ShowHistory { card })?;
     let row = |entry: &HistoryEntry| {
-        let at = jiff::Timestamp::from_millisecond(entry.at).unwrap_or_default();
-        [(DIM, format!("{at:.0}")), (PLAIN, entry.actor.to_string()), (PLAIN, entry.summary.replace('\n', "\n    "))]
+        [(DIM, timestamp(entry.at)), (PLAIN, entry.actor.to_string()), (PLAIN, entry.summary.replace('\n', "\n    "))]
     };
     cx.answer(&history, |text| _ = text.table(&history.reply.events.iter().map(row).collect::<Vec<_>>()))
 }

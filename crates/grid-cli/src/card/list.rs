@@ -1,15 +1,27 @@
 //! `grid card ls` and `grid card search`
 
-use grid_api::{CardList, CardView, ListCards, SearchCards};
-use grid_core::{Slug, Stage};
+use grid_api::{CardList, CardView, ListCards, SearchCards, SessionView};
+use grid_core::{SessionStatus, Slug, Stage, question::ItemKind};
 
 use crate::{
     context::{Context, Sourced},
-    output::{BOLD, DIM, Done, PLAIN, Text, stage_style},
+    output::{BOLD, DIM, Done, PLAIN, Text, stage_style, timestamp},
 };
 
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(flatten)]
+    only: Only,
+    /// Only cards that have not closed
+    #[arg(long)]
+    open: bool,
+    /// Only cards that wait on you
+    #[arg(long)]
+    needs_me: bool,
+}
+
+#[derive(clap::Args)]
+struct Only {
     /// Only cards in this stage
     #[arg(long)]
     stage: Option<Stage>,
@@ -24,17 +36,19 @@ pub struct SearchArgs {
     #[arg(required = true)]
     text: Vec<String>,
     #[command(flatten)]
-    only: Args,
+    only: Only,
     /// The most cards to show, newest first [default: 50]
     #[arg(long, value_name = "N")]
     limit: Option<u32>,
 }
 
-pub fn run(cx: &Context, Args { stage, project }: Args) -> Done {
-    answer(cx, &cx.read(&ListCards { stage, project })?, "no cards; file one with grid card new \"<title>\"")
+pub fn run(cx: &Context, Args { only: Only { stage, project }, open, needs_me }: Args) -> Done {
+    let when_empty =
+        if needs_me { "nothing waits on you" } else { "no cards; file one with grid card new \"<title>\"" };
+    answer(cx, &cx.read(&ListCards { stage, project, open, needs_me })?, when_empty)
 }
 
-pub fn search(cx: &Context, SearchArgs { text, only: Args { stage, project }, limit }: SearchArgs) -> Done {
+pub fn search(cx: &Context, SearchArgs { text, only: Only { stage, project }, limit }: SearchArgs) -> Done {
     answer(cx, &cx.read(&SearchCards { text: text.join(" "), stage, project, limit })?, "no card matches")
 }
 
@@ -64,15 +78,29 @@ fn answer(cx: &Context, list: &Sourced<CardList>, when_empty: &str) -> Done {
 }
 
 /// What the card waits on, or what its agent is doing.
-pub fn remark(card: &CardView) -> String {
-    let blockers = || card.waiting_on.iter().map(Slug::to_string).collect::<Vec<_>>().join(", ");
-    match (&card.hold, &card.session, card.waiting_on.len()) {
+fn remark(card: &CardView) -> String {
+    match (&card.hold, card.queue.first(), &card.session) {
         (Some(hold), ..) => format!("held: {}", hold.message.lines().next().unwrap_or_default()),
-        (_, Some(session), _) if session.role.stage() == card.stage => format!("{} {}", session.role, session.status),
-        (.., 0) => String::new(),
-        _ if card.stage == Stage::Close => String::new(),
-        _ if card.parent.is_some() || card.stage != Stage::Inbox => format!("blocked by {}", blockers()),
-        (.., 1) => format!("starts when {} closes", blockers()),
-        _ => format!("starts when {} close", blockers()),
+        (_, Some(item), _) if item.kind != ItemKind::Review => format!("needs you: {} {}", item.kind, item.id),
+        (.., Some(session)) if session.role.stage() == card.stage => format!("{} {}", session.role, status(session)),
+        _ if card.waiting_on.is_empty() || card.stage == Stage::Close => String::new(),
+        _ => waiting(card),
+    }
+}
+
+pub fn status(session: &SessionView) -> String {
+    match (session.status, session.resumes_at.map(timestamp)) {
+        (SessionStatus::Paused, Some(reset)) => format!("paused until {reset}"),
+        (_, Some(retry)) => format!("failed, and is tried again at {retry}"),
+        (status, None) => status.to_string(),
+    }
+}
+
+pub fn waiting(card: &CardView) -> String {
+    let blockers = card.waiting_on.iter().map(Slug::to_string).collect::<Vec<_>>().join(", ");
+    match card.waiting_on.len() {
+        _ if card.parent.is_some() || card.stage != Stage::Inbox => format!("blocked by {blockers}"),
+        1 => format!("starts when {blockers} closes"),
+        _ => format!("starts when {blockers} close"),
     }
 }

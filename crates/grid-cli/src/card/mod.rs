@@ -1,12 +1,14 @@
 //! `grid card …`
 
+mod agent;
+mod edit;
 mod history;
 mod list;
 mod moves;
 mod new;
 mod show;
 
-use grid_api::CardReply;
+use grid_api::{CardReply, InterruptAgent, MessageAgent, RestartAgent};
 use grid_core::{CardRef, Stage};
 
 use crate::{
@@ -30,6 +32,20 @@ pub enum Verb {
     Land(OneCard),
     /// Show what has happened to a card
     History(OneCard),
+    /// Change a card's title, type, difficulty or blockers
+    Edit(edit::Args),
+    /// Take a card that has no worktree off the board
+    Rm(OneCard),
+    /// Open a card's worktree in your editor
+    Open(OneCard),
+    /// Steer a card's agent, waking it if need be
+    Message(agent::Message),
+    /// End the agent's turn, and keep its session
+    Interrupt(OneCard),
+    /// Replace a card's agent with a fresh one
+    Restart(OneCard),
+    /// Show what a card's agent said and did
+    Transcript(agent::Transcript),
 }
 
 #[derive(clap::Args)]
@@ -49,6 +65,17 @@ impl Verb {
             Verb::Move(args) => moves::run(cx, args),
             Verb::Land(args) => moves::land(cx, args.card),
             Verb::History(args) => history::run(cx, args.card),
+            Verb::Edit(args) => edit::run(cx, args),
+            Verb::Rm(args) => edit::remove(cx, args.card),
+            Verb::Open(args) => edit::open(cx, args.card),
+            Verb::Message(agent::Message { which, text }) => {
+                agent::answer(cx, &cx.call(&MessageAgent { card: which.card, text: text.join(" ") })?, "message sent")
+            }
+            Verb::Interrupt(OneCard { card }) => {
+                agent::answer(cx, &cx.call(&InterruptAgent { card })?, "has no turn running")
+            }
+            Verb::Restart(OneCard { card }) => agent::answer(cx, &cx.call(&RestartAgent { card })?, "restarted"),
+            Verb::Transcript(args) => agent::transcript(cx, args),
         }
     }
 }
@@ -68,6 +95,9 @@ fn add_what_follows(text: &mut Text, reply: &CardReply) {
     }
     if let Some(hold) = &card.hold {
         text.labelled("held", &hold.message);
+    }
+    if !card.waiting_on.is_empty() && card.hold.is_none() {
+        text.labelled("waiting", list::waiting(card));
     }
     if let Some(next) = reply.next.as_ref().filter(|_| card.stage != Stage::Inbox) {
         text.labelled("next", next);

@@ -1,8 +1,9 @@
 //! `grid card show`
 
 use grid_api::{CardPage, ShowCard};
-use grid_core::{CardRef, Stage};
+use grid_core::{CardRef, Stage, question::ItemKey};
 
+use super::list;
 use crate::{
     context::Context,
     output::{BOLD, Done, Text},
@@ -18,16 +19,23 @@ fn word(page: &CardPage, text: &mut Text) {
     text.add(BOLD, &format!("{} {}", card.number, card.title)).line("");
     text.line(format!("{} · {} · {} · {}", card.slug, card.stage, card.kind, card.difficulty));
     text.labelled("file", card.path.to_string_lossy());
+    let subcards: Vec<_> = page.subcards.iter().map(|link| format!("{} ({})", link.slug, link.stage)).collect();
     let rows = [
         (
             "unreadable",
             page.problem.as_ref().map(|p| format!("{}; this is the last text that could be read", p.message)),
         ),
         ("parent", card.parent.as_ref().map(ToString::to_string)),
-        ("waiting", (!card.waiting_on.is_empty() && card.hold.is_none()).then(|| super::list::remark(card))),
+        ("waiting", (!card.waiting_on.is_empty()).then(|| list::waiting(card))),
         ("worktree", card.worktree.as_ref().map(|path| path.display().to_string())),
         ("branch", card.branch.as_ref().zip(page.base.as_ref()).map(|(branch, base)| format!("{branch}, from {base}"))),
-        ("session", card.session.as_ref().map(|s| format!("{} · {} on {} · {}", s.id, s.role, s.runtime, s.status))),
+        (
+            "session",
+            card.session.as_ref().map(|s| format!("{} · {} on {} · {}", s.id, s.role, s.runtime, list::status(s))),
+        ),
+        ("subcards", (!subcards.is_empty()).then(|| subcards.join(", "))),
+        ("plan", card.plan.map(|plan| format!("rev {} · {} of {} done", plan.rev, plan.done, plan.nodes))),
+        ("used", (!card.usage.is_zero()).then(|| card.usage.to_string())),
     ];
     for (label, value) in rows {
         value.inspect(|value| _ = text.labelled(label, value));
@@ -39,6 +47,14 @@ fn word(page: &CardPage, text: &mut Text) {
     }
     for landed in &page.summary.landed {
         text.labelled("landed", format!("on {} as {}", landed.base, landed.commit.short()));
+    }
+    for node in &page.nodes {
+        let needs = if node.needs.is_empty() { String::new() } else { format!(" (after {})", node.needs.join(", ")) };
+        let command = node.command.as_ref().map(|command| format!("\n$ {command}")).unwrap_or_default();
+        text.labelled(node.kind.as_str(), format!("{} · {}{needs}{command}", node.id, node.title));
+    }
+    for item in card.queue.iter().filter(|item| matches!(item.key, ItemKey::Question(_))) {
+        text.labelled("asks", format!("{} · {}", item.id, item.text));
     }
     card.hold.as_ref().inspect(|hold| _ = text.labelled("held", &hold.message));
     page.summary.next.as_ref().filter(|_| card.waiting_on.is_empty()).inspect(|next| _ = text.labelled("next", next));

@@ -5,7 +5,6 @@ use std::{collections::BTreeSet, path::PathBuf, process::Command};
 use grid_agents::Claude;
 use grid_api::Home;
 use grid_core::{Refusal, Runtime};
-use grid_store::{Layout, Projects};
 use serde::Serialize;
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
@@ -75,9 +74,7 @@ fn word(report: &Report, text: &mut Text) {
 }
 
 fn tools(cx: &Context) -> Result<Vec<Tool>, Refusal> {
-    let layout =
-        cx.places.home.daemon().map_or(cx.places.workspace.clone(), |daemon| Layout { root: daemon.workspace });
-    let projects = Projects::load(&layout, gridd::default_settings())?;
+    let projects = cx.projects()?;
     let workspace = projects.get();
     let mut scopes = workspace.projects.iter().map(Some).chain([None]);
     let uses_claude = scopes.any(|project| projects.settings(project).runtime == Runtime::Claude);

@@ -7,14 +7,11 @@ use std::{
 
 use grid_agents::tail;
 use grid_core::Refusal;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::{
     context::Context,
-    output::{Done, PLAIN, Text},
+    output::{Done, PLAIN, Text, reader_stays},
 };
-
-const PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 
 pub fn logs(cx: &Context) -> Done {
     let path = cx.places.home.log();
@@ -22,8 +19,7 @@ pub fn logs(cx: &Context) -> Done {
     let mut log =
         opened.map_err(|error| Refusal::failure(format!("cannot read {}: {error}", path.display()), "grid start"))?;
     Text::from(tail(&path, 40)).print();
-    // Asking for no event still reports a reader that has gone.
-    while poll(&mut [PollFd::new(&std::io::stdout(), PollFlags::empty())], Some(&PAUSE)).unwrap_or(0) == 0 {
+    while reader_stays(true) {
         let mut added = Vec::new();
         log.read_to_end(&mut added).map_err(|error| Refusal::file(&path, error))?;
         Text::default().add(PLAIN, &String::from_utf8_lossy(&added)).print();

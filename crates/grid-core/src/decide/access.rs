@@ -37,6 +37,7 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
     let actor = &draft.facts.actor;
     let owners_decision = match command {
         Command::ApprovePlan => Some("approve a plan"),
+        Command::Answer { .. } => Some("answer a question in the Queue"),
         Command::Approve => Some("approve work"),
         Command::Reject { .. } => Some("reject work"),
         Command::Move { overrides, .. } if !overrides.is_empty() => Some("override a gate"),
@@ -47,25 +48,37 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
     }
     match (actor, command) {
         (Actor::Grid, _) => Ok(()),
-        (_, Command::Report(_) | Command::Restore { .. } | Command::Advance { .. } | Command::Unblock) => {
-            Err(actor.not_yours("speak for Grid"))
-        }
+        (
+            _,
+            Command::Report(_)
+            | Command::Restore { .. }
+            | Command::Advance { .. }
+            | Command::Unblock
+            | Command::ApproveByRule
+            | Command::Reconsider
+            | Command::Tell { .. },
+        ) => Err(actor.not_yours("speak for Grid")),
         (Actor::Owner | Actor::Assistant, _) => Ok(()),
         (Actor::File, Command::Edit { .. } | Command::Move { .. } | Command::File(_)) => Ok(()),
         (Actor::File, _) => Err(actor.not_yours("do that")),
-        (Actor::Session { .. }, Command::File(new)) => match new.stage {
+        (Actor::Session { card, .. }, Command::File(new)) => match new.stage {
+            _ if new.parent.as_ref().is_some_and(|parent| parent != card) => {
+                Err(actor.not_yours("add subcards to another card"))
+            }
             None | Some(Stage::Inbox) => Ok(()),
             Some(_) => Err(Refusal::contract(format!("a {actor} can file cards only into inbox"), "drop --stage")),
         },
+        (Actor::Session { .. }, Command::Refresh) => Ok(()),
+        (Actor::Session { card, role, .. }, _) if draft.card().parent.as_ref() == Some(card) => {
+            check_subcard(draft, *role, command)
+        }
         (Actor::Session { card, .. }, _) if *card != draft.card().slug => Err(Refusal::contract(
             format!("this session works on {card}, and cannot change {}", draft.card().slug),
             "leave other cards to the owner",
         )),
         // A session's last edits are merged after it has closed.
         (Actor::Session { .. }, Command::Edit { .. }) => Ok(()),
-        (Actor::Session { id, .. }, _) if draft.current_session(id).is_none() => {
-            Err(Refusal::contract(format!("session {id} is over: the card has moved on"), "end your turn"))
-        }
+        (Actor::Session { id, .. }, _) if draft.current_session(id).is_none() => Err(id.is_over()),
         (Actor::Session { role, .. }, command) => check_role(draft, *role, command),
     }
 }
@@ -73,7 +86,9 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
 fn check_role(draft: &Draft, role: Role, command: &Command) -> Result<(), Refusal> {
     let (actor, stage) = (&draft.facts.actor, draft.card().stage);
     match command {
-        Command::Finish { .. } if role == Role::Builder => Ok(()),
+        Command::Ask(_) | Command::SaveBrief { .. } => Ok(()),
+        Command::SavePlan { .. } if role != Role::Verifier => Ok(()),
+        _ if role == Role::Builder && is_building(command) => Ok(()),
         Command::Move { to, .. } => {
             let hands_on = role != Role::Planner && stage == role.stage() && *to == draft.state.route().next(stage);
             if hands_on { Ok(()) } else { Err(actor.not_yours(&format!("move a card from {stage} to {to}"))) }
@@ -81,4 +96,23 @@ fn check_role(draft: &Draft, role: Role, command: &Command) -> Result<(), Refusa
         Command::Land => Err(actor.not_yours("land work")),
         _ => Err(actor.not_yours("do that")),
     }
+}
+
+fn is_building(command: &Command) -> bool {
+    matches!(
+        command,
+        Command::Finish { .. } | Command::StartNode { .. } | Command::ReportNode { .. } | Command::RetryNode { .. }
+    )
+}
+
+/// A masterplan's agent has its subcards too. They close only with it, because only then has their work landed.
+fn check_subcard(draft: &Draft, role: Role, command: &Command) -> Result<(), Refusal> {
+    let is_at_work = draft.state.parent.as_ref().is_some_and(|parent| parent.stage == role.stage());
+    let is_allowed = match command {
+        Command::Describe(_) | Command::SavePlan { .. } => role != Role::Verifier,
+        Command::Remove => role == Role::Planner,
+        Command::Move { to, .. } => role == Role::Builder && *to <= Stage::Review,
+        _ => role == Role::Builder && is_building(command),
+    };
+    if is_at_work && is_allowed { Ok(()) } else { Err(draft.facts.actor.not_yours("do that to a subcard")) }
 }

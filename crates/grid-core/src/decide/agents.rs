@@ -1,9 +1,10 @@
-//! Giving a stage its worktree and its agent, and following the agent's turns.
+//! Giving a stage its worktree and its agent.
 
 use super::{Draft, Halt, Ruled};
 use crate::{
-    Actor, Checkout, Command, Effect, Event, Mail, Need, Refusal, Repo, Role, Runtime, Session, SessionId,
-    SessionStatus, Slug, Stage, TurnEnd,
+    Actor, Checkout, Effect, Event, Need, Refusal, Repo, Role, Runtime, Session, SessionId, SessionStatus, Slug, Stage,
+    Wake,
+    question::{Question, Topic},
 };
 
 impl Checkout {
@@ -30,8 +31,22 @@ impl Draft<'_> {
             }
             self.plan_checkouts()?;
         }
-        self.open_session(role)?;
+        let runtime = self.runtime()?;
+        let stays = self.card().session.as_ref().is_some_and(|open| (open.role, open.runtime) == (role, runtime));
+        if !stays {
+            self.dismiss_agent();
+        }
         self.effect(Effect::MakeWorktrees);
+        if stays {
+            let stage = self.card().stage;
+            self.wake_with(
+                format!("The card is in {stage} again. Read it, and carry on with this stage's work."),
+                Wake::Asked,
+            );
+        } else if runtime != Runtime::Manual {
+            let session = SessionId::new(&self.card().slug, self.card().sessions_opened + 1);
+            self.emit(Event::SessionOpened { session, role, runtime, at: self.facts.now });
+        }
         Ok(())
     }
 
@@ -43,29 +58,15 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn open_session(&mut self, role: Role) -> Result<(), Refusal> {
+    fn runtime(&self) -> Result<Runtime, Refusal> {
         let settings = &self.state.settings;
-        let runtime = settings.runtime;
-        if runtime == Runtime::Command && settings.agent_command.trim().is_empty() {
+        if settings.runtime == Runtime::Command && settings.agent_command.0.trim().is_empty() {
             return Err(Refusal::contract(
                 "the runtime is `command`, and no command is set",
                 "grid settings set agent.command '<shell command>'",
             ));
         }
-        match &self.card().session {
-            Some(session) if (session.role, session.runtime) == (role, runtime) => {
-                let stage = self.card().stage;
-                self.mail(format!("The card is in {stage} again. Read it, and carry on with this stage's work."), true);
-            }
-            _ => {
-                self.dismiss_agent();
-                if runtime != Runtime::Manual {
-                    let session = SessionId::new(&self.card().slug, self.card().sessions_opened + 1);
-                    self.emit(Event::SessionOpened { session, role, runtime });
-                }
-            }
-        }
-        Ok(())
+        Ok(settings.runtime)
     }
 
     /// The builder stays through Review, in case the card comes back. Every other move ends the session.
@@ -74,9 +75,9 @@ impl Draft<'_> {
         let moved_it = matches!(&self.facts.actor, Actor::Session { id, .. } if *id == session.id);
         match (session.role, session.status, from, to) {
             (Role::Builder, SessionStatus::Running, Stage::Doing, Stage::Review) if !moved_it => {
-                self.mail("The card has moved to review and is waiting on the owner. Stop here.".into(), false);
+                self.tell("The card has moved to review and is waiting on the owner. Stop here.".into());
             }
-            (Role::Builder, SessionStatus::Queued, _, Stage::Review) => self.dismiss_agent(),
+            (Role::Builder, SessionStatus::Queued | SessionStatus::Paused, _, Stage::Review) => self.dismiss_agent(),
             (Role::Builder, _, Stage::Doing, Stage::Review) | (Role::Builder, _, Stage::Review, Stage::Doing) => {}
             _ => self.dismiss_agent(),
         }
@@ -84,24 +85,12 @@ impl Draft<'_> {
 
     pub(super) fn dismiss_agent(&mut self) {
         if let Some(Session { id, role, .. }) = self.card().session.clone() {
+            let is_its_own =
+                |open: &&Question| open.session.as_ref() == Some(&id) && !matches!(open.topic, Topic::Inquiry(_));
+            let moot: Vec<_> = self.card().questions.iter().filter(is_its_own).map(|open| open.topic.clone()).collect();
+            self.withdraw(|topic| moot.contains(topic));
             self.emit(Event::SessionClosed { role });
             self.effect(Effect::StopAgent { session: id });
-        }
-    }
-
-    pub(super) fn mail(&mut self, text: String, wakes: bool) {
-        let Some(Session { id, status, .. }) = self.card().session.clone() else { return };
-        self.emit(Event::Mailed { mail: Mail { text, wakes } });
-        match status {
-            SessionStatus::Running => self.effect(Effect::WakeAgent { session: id }),
-            SessionStatus::Idle | SessionStatus::Failed if wakes => self.emit(Event::TurnQueued),
-            _ => {}
-        }
-    }
-
-    fn wake_if_queued(&mut self) {
-        if let Some(session) = self.card().session.as_ref().filter(|session| session.status == SessionStatus::Queued) {
-            self.effect(Effect::WakeAgent { session: session.id.clone() });
         }
     }
 
@@ -109,6 +98,7 @@ impl Draft<'_> {
         if self.card().checkouts.iter().any(|checkout| !checkout.ready) {
             self.emit(Event::WorktreesReady);
         }
+        self.run_ready_checks();
         self.wake_if_queued();
     }
 
@@ -120,51 +110,6 @@ impl Draft<'_> {
                 fix: format!("{}, then grid card move {slug} {stage}", refusal.fix),
                 ..refusal.clone()
             });
-        }
-    }
-
-    pub(super) fn turn_running(&mut self, id: &SessionId, read: usize) {
-        if self.current_session(id).is_some_and(Session::is_live) {
-            self.emit(Event::TurnRunning { read });
-        }
-    }
-
-    pub(super) fn conversation_named(&mut self, id: &SessionId, conversation: &str) {
-        if self.current_session(id).is_some_and(|session| session.conversation.as_deref() != Some(conversation)) {
-            self.emit(Event::ConversationNamed { conversation: conversation.into() });
-        }
-    }
-
-    pub(super) fn turn_ended(&mut self, id: &SessionId, end: &TurnEnd) {
-        let Some(session) = self.current_session(id).filter(|session| session.is_live()) else { return };
-        if (session.status, end) == (SessionStatus::Queued, &TurnEnd::DaemonStopped) {
-            return self.wake_if_queued();
-        }
-        let (role, has_more_to_do) = (session.role, session.unread().iter().any(|mail| mail.wakes));
-        let (slug, stage) = (self.slug(), self.card().stage);
-        self.emit(Event::TurnEnded { role, end: end.clone() });
-        if stage != role.stage() {
-            return;
-        }
-        let again = format!("grid card move {slug} {stage}");
-        match (end, role) {
-            (TurnEnd::DaemonStopped, _) => {
-                self.mail("Grid restarted during your last turn. Check where you were, and carry on.".into(), true);
-                self.wake_if_queued();
-            }
-            (TurnEnd::Failed { .. }, _) => {
-                self.hold(Refusal::failure(format!("the {role} {end}"), format!("mend the cause, then {again}")));
-            }
-            (TurnEnd::Completed, _) if has_more_to_do => {
-                self.emit(Event::TurnQueued);
-                self.wake_if_queued();
-            }
-            (TurnEnd::Completed, Role::Planner) => {}
-            (TurnEnd::Completed, Role::Builder) => self.hold(Refusal::decision(
-                "the builder ended its turn without handing the card in",
-                format!("give it another turn with {again}, or finish the work yourself"),
-            )),
-            (TurnEnd::Completed, Role::Verifier) => self.follow_with(Command::Advance { from: stage }),
         }
     }
 }

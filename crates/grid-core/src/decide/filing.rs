@@ -9,9 +9,8 @@ use crate::{
 
 impl Draft<'_> {
     pub(super) fn file(&mut self, new: &NewCard) -> Ruled {
-        let mut blocked_by = new.blocked_by.clone();
-        blocked_by.sort();
-        blocked_by.dedup();
+        self.check_parent()?;
+        let blocked_by = self.checked_blockers(new.parent.as_ref(), &new.blocked_by)?;
         let fields = Fields {
             title: checked_title(&new.title)?,
             stage: Stage::Inbox,
@@ -27,6 +26,10 @@ impl Draft<'_> {
         }
         match new.stage {
             None | Some(Stage::Inbox) => Ok(()),
+            Some(to @ (Stage::Prepare | Stage::Doing)) if new.parent.is_none() && !self.open_blockers().is_empty() => {
+                self.emit(Event::Deferred { to });
+                Ok(())
+            }
             Some(stage) => self.move_to(stage, &[]),
         }
     }

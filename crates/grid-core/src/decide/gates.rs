@@ -2,12 +2,15 @@
 
 use super::{Draft, Halt, Ruled};
 use crate::{
-    Detail, Event, Need, Override, Refusal, Stage,
-    gate::{Block, Transition, Verdict},
+    Detail, Event, Need, Override, Refusal, Stage, Work,
+    gate::{Block, GateRun, Transition, Verdict},
 };
 
+/// The one gate that is not a plugin: it reads results that only the core holds, and resets the stale ones.
+const PLAN_GATE: &str = "plan";
+
 impl Draft<'_> {
-    pub(super) fn pass_gates(&mut self, to: Stage, overrides: &[Override]) -> Ruled {
+    pub(super) fn pass_gates(&mut self, to: Stage, work: &[Work], overrides: &[Override]) -> Ruled {
         if overrides.iter().any(|asked| asked.reason.trim().is_empty()) {
             return Err(Refusal::usage("an override needs its reason", "add --reason <text>").into());
         }
@@ -17,11 +20,12 @@ impl Draft<'_> {
             Some((read, runs)) if *read == transition => runs.as_slice(),
             _ => return Err(Halt::Needs(Need::Gates(Box::new(transition)))),
         };
+        let runs: Vec<_> = runs.iter().cloned().chain(self.plan_gate(&transition, work)).collect();
         if let Some(unknown) = overrides.iter().find(|asked| runs.iter().all(|run| run.gate != asked.gate)) {
             let message = format!("no gate named {} guards this move", unknown.gate);
             return Err(Refusal::not_found(message, "see `grid plugin ls` for the gates and their arrows").into());
         }
-        for run in runs.iter().cloned() {
+        for run in runs {
             let Verdict::Block(objection) = &run.verdict else {
                 self.emit(Event::GatePassed { run });
                 continue;
@@ -36,6 +40,19 @@ impl Draft<'_> {
             return Err(Refusal::contract(message, fix).with(Detail::Gate(block)).into());
         }
         Ok(())
+    }
+
+    fn plan_gate(&mut self, transition: &Transition, work: &[Work]) -> Option<GateRun> {
+        let has_plan = self.state.execution.rev > 0 || !self.state.subcards.is_empty();
+        let &(from, to) = transition.arrows.iter().find(|(from, _)| has_plan && *from == Stage::Doing)?;
+        let was_kept = self.kept.0 == self.decision.events.len();
+        let trees: Vec<_> = work.iter().map(|work| work.snapshot.tree.clone()).collect();
+        let verdict = self.unfinished(&trees).map_or(Verdict::Allow, Verdict::Block);
+        // The checks that this has set going must go on even though the move is refused.
+        if was_kept {
+            self.keep();
+        }
+        Some(GateRun { gate: PLAN_GATE.into(), digest: String::new(), from, to, verdict })
     }
 
     fn transition(&self, to: Stage) -> Transition {

@@ -142,6 +142,7 @@ impl Draft<'_> {
 
     /// The card enters Close only once its worktree is gone, so that a closed card never hides work.
     pub(super) fn close(&mut self, discard: bool) {
+        self.stop_checks();
         self.dismiss_agent();
         if self.card().checkouts.is_empty() {
             return self.arrive_in_close();

@@ -2,15 +2,24 @@
 
 mod access;
 mod agents;
+mod asking;
 mod editing;
+mod executing;
 mod filing;
 mod gates;
 mod landing;
 mod moves;
+mod planning;
+mod relations;
 mod review;
+mod turns;
 
 use crate::{
-    Actor, Card, Command, Detail, Effect, Event, Facts, Need, Outcome, Refusal, Slug, Stage, State, Work, apply,
+    Actor, Card, Command, Detail, Effect, Event, Facts, Need, Outcome, Refusal, Slug, Stage, State, Switch, TurnEnd,
+    Work, apply,
+    execution::NodeStatus,
+    permission::Call,
+    question::Question,
     text::{FILE_CAP_BYTES, too_large},
 };
 
@@ -32,6 +41,16 @@ pub fn decide(state: &State, command: &Command, facts: &Facts) -> Result<Decisio
             None => return Err(need),
         },
         Err(Halt::Refused(refusal)) => draft.refuse(command, refusal),
+    }
+    if draft.decision.refusal.is_some() {
+        draft.state = state.clone();
+        draft.decision.events.iter().for_each(|event| apply(&mut draft.state, event));
+    }
+    if !draft.decision.events.is_empty() {
+        draft.follow_checks(state);
+        if !matches!(command, Command::Restore { .. }) {
+            draft.notify(&state.card);
+        }
     }
     Ok(draft.decision)
 }
@@ -67,24 +86,47 @@ impl<'a> Draft<'a> {
             Command::Move { to, overrides } => self.move_to(*to, overrides),
             Command::Advance { from } => self.advance(*from),
             Command::Unblock => self.unblock(),
+            Command::Describe(changes) => self.describe(changes),
+            Command::Remove => self.remove(),
+            Command::SavePlan { json, revision, reason } => self.save_plan(json, *revision, reason),
             Command::ApprovePlan => self.approve_plan(),
+            Command::ApproveByRule => self.approve_plan_by_rule(),
+            Command::StartNode { node } => self.start_node(node),
+            Command::ReportNode { node, settled, evidence } => self.report_node(node, *settled, evidence),
+            Command::RetryNode { node, reason } => self.retry_node(node, reason),
+            Command::SaveBrief { text } => self.save_brief(text),
+            Command::Refresh => self.refresh(),
+            Command::Ask(inquiry) => self.inquire(inquiry),
+            Command::Answer { key, answer } => self.answer(*key, answer),
+            Command::Reconsider => self.reconsider(),
+            Command::Message { text } => self.message(text),
+            Command::Tell { text } => {
+                self.tell(text.clone());
+                Ok(())
+            }
+            Command::Interrupt => {
+                self.interrupt(TurnEnd::Interrupted);
+                Ok(())
+            }
+            Command::Restart => self.restart(),
             Command::Finish { note } => self.finish(note),
             Command::Approve => self.approve(),
             Command::RequestChanges { note } => self.request_changes(note),
             Command::Reject { close } => self.reject(*close),
             Command::Land => self.land(),
-            Command::Report(outcome) => {
-                self.report(outcome);
-                Ok(())
-            }
+            Command::Report(outcome) => self.report(outcome),
         }
     }
 
-    fn report(&mut self, outcome: &Outcome) {
+    fn report(&mut self, outcome: &Outcome) -> Ruled {
         match outcome {
             Outcome::WorktreesReady => self.worktrees_ready(),
             Outcome::WorktreesFailed { refusal } => self.worktrees_failed(refusal),
-            Outcome::TurnRunning { session, read } => self.turn_running(session, *read),
+            Outcome::TurnRunning { session, read } => self.turn_running(session, *read)?,
+            Outcome::Spent { session, usage, is_last } => self.spent(session, *usage, *is_last)?,
+            Outcome::Asks { session, topic } => self.ask(session.clone(), topic.clone())?,
+            Outcome::GrantUsed { call } => self.use_grant(call)?,
+            Outcome::CheckEnded { node, run, result } => self.check_ended(node, *run, result),
             Outcome::ConversationNamed { session, conversation } => self.conversation_named(session, conversation),
             Outcome::TurnEnded { session, end } => self.turn_ended(session, end),
             Outcome::Merged { work, candidates } => self.merged(work, candidates),
@@ -95,6 +137,45 @@ impl<'a> Draft<'a> {
             Outcome::CleanedUp { saved } => self.cleaned_up(saved),
             Outcome::WorkAppeared { work } => self.work_appeared(work),
         }
+        Ok(())
+    }
+
+    /// Has the checks that are running match the plan, if this decision changed which those are.
+    fn follow_checks(&mut self, before: &State) {
+        let runs = |state: &State| -> Vec<_> {
+            let records = state.execution.records.values();
+            records
+                .filter(|record| record.result.status == NodeStatus::Running && record.run > 0)
+                .map(|record| record.run)
+                .collect()
+        };
+        if runs(before) == runs(&self.state) {
+            return;
+        }
+        let commands: Vec<_> = self.state.execution.running_checks().filter_map(|node| node.command.clone()).collect();
+        let is_moot = |open: &&Question| {
+            open.session.is_none()
+                && open.topic.call().is_some_and(|call| !matches!(call, Call::Shell(line) if commands.contains(line)))
+        };
+        let moot: Vec<_> = self.card().questions.iter().filter(is_moot).map(|open| open.topic.clone()).collect();
+        self.withdraw(|topic| moot.contains(topic));
+        // First, so that no check is still running in a worktree that a later effect removes.
+        self.decision.effects.insert(0, Effect::MatchChecks);
+    }
+
+    /// The owner needs no telling of what they have just done themselves.
+    fn notify(&mut self, before: &Card) {
+        if self.facts.actor == Actor::Owner || self.state.settings.notifies == Switch::Off {
+            return;
+        }
+        let known = before.items();
+        let is_automatic = self
+            .decision
+            .effects
+            .iter()
+            .any(|effect| matches!(effect, Effect::Submit { command: Command::ApproveByRule, .. }));
+        let new = self.card().items().into_iter().find(|item| known.iter().all(|old| old.key != item.key));
+        self.decision.effects.extend(new.filter(|_| !is_automatic).map(|item| Effect::Notify { text: item.text }));
     }
 
     fn card(&self) -> &Card {
@@ -164,7 +245,7 @@ impl<'a> Draft<'a> {
         self.decision.effects.truncate(self.kept.1);
         let by_gate = matches!(refusal.detail.as_deref(), Some(Detail::Gate(_)));
         let record = match command {
-            Command::Advance { .. } | Command::Unblock if self.facts.actor == Actor::Grid => {
+            Command::Advance { .. } | Command::Unblock | Command::ApproveByRule if self.facts.actor == Actor::Grid => {
                 Some(Event::Held { refusal: refusal.clone() })
             }
             Command::Move { to, .. } if by_gate || !matches!(self.facts.actor, Actor::Owner | Actor::Assistant) => {

@@ -1,7 +1,9 @@
 //! Moving a card. Every way of asking ends up in `move_to`.
 
 use super::{Draft, Halt, Ruled};
-use crate::{Actor, CardType, Command, Effect, Event, Flight, Need, Override, Refusal, Stage, Work};
+use crate::{
+    Actor, CardType, Command, Event, Flight, Need, Override, Refusal, Stage, Work, question::Topic, text::name_some,
+};
 
 impl Draft<'_> {
     pub(super) fn move_to(&mut self, to: Stage, overrides: &[Override]) -> Ruled {
@@ -12,6 +14,13 @@ impl Draft<'_> {
         }
         if !route.has(to) {
             return Err(self.off_route(to).into());
+        }
+        if let (Actor::Session { .. }, Some(_), [_, ..]) =
+            (&self.facts.actor, &self.card().parent, &*self.open_blockers())
+            && route.precedes(from, to)
+        {
+            let message = format!("{} is blocked by {}", self.slug(), name_some(&self.open_blockers()));
+            return Err(Refusal::contract(message, "build that first").into());
         }
         let work = if to >= Stage::Review { self.work()? } else { &[] };
         let unlanded = work.iter().any(Work::is_unlanded);
@@ -27,7 +36,7 @@ impl Draft<'_> {
         if from == Stage::Deliver && to == Stage::Verify && unlanded && route.precedes(from, to) {
             self.refuse_past_failed_step()?;
         }
-        self.pass_gates(to, overrides)?;
+        self.pass_gates(to, work, overrides)?;
         match to {
             Stage::Close if unlanded => self.start_landing(true),
             Stage::Close => self.close(false),
@@ -69,6 +78,8 @@ impl Draft<'_> {
 
     pub(super) fn enter(&mut self, to: Stage, work: &[Work]) -> Ruled {
         let from = self.card().stage;
+        self.stop_checks();
+        self.withdraw(|topic| !matches!(topic, Topic::Inquiry(_)));
         self.emit(Event::Moved { from, to });
         self.tell_or_dismiss_agent(from, to);
         match to {
@@ -94,6 +105,10 @@ impl Draft<'_> {
         if stage == Stage::Review || (self.card().hold.is_none() && !lacks_worktree) {
             return Ok(());
         }
+        if stage == Stage::Inbox {
+            self.emit(Event::Retried);
+            return self.unblock();
+        }
         if stage == Stage::Deliver {
             let work = self.work()?;
             self.require_approval(stage, work)?;
@@ -112,19 +127,6 @@ impl Draft<'_> {
             return Ok(());
         }
         self.move_to(self.state.route().next(from), &[])
-    }
-
-    pub(super) fn unblock(&mut self) -> Ruled {
-        let is_free = self.state.blockers.iter().all(|blocker| blocker.stage == Stage::Close);
-        if is_free && self.card().parent.is_none() { self.advance(Stage::Inbox) } else { Ok(()) }
-    }
-
-    pub(super) fn arrive_in_close(&mut self) {
-        let from = self.card().stage;
-        self.emit(Event::Moved { from, to: Stage::Close });
-        let waiting = self.state.dependents.iter().filter(|dependent| dependent.stage == Stage::Inbox);
-        let wake = |card| Effect::Submit { card, actor: Actor::Grid, command: Command::Unblock };
-        self.decision.effects.extend(waiting.map(|dependent| wake(dependent.slug.clone())));
     }
 
     pub(super) fn hold(&mut self, refusal: Refusal) {

@@ -2,26 +2,18 @@
 
 use super::{Draft, Halt, Ruled};
 use crate::{
-    Approval, Event, Refusal, Stage, Work,
-    text::{clean, last_block, name_some, with_review_block},
+    Approval, Event, Refusal, Stage, Switch, Wake, Work,
+    text::{clean, name_some, with_review_block},
 };
 
 impl Draft<'_> {
-    pub(super) fn approve_plan(&mut self) -> Ruled {
-        let slug = self.slug();
-        if self.card().stage != Stage::Prepare {
-            let message = format!("{slug} is in {}, and no plan is waiting for approval", self.card().stage);
-            return Err(Refusal::decision(message, format!("see what it waits on: grid card show {slug}")).into());
-        }
-        let body = &self.state.file.body;
-        let text = last_block(body, "Plan").map(|span| body[span].to_owned()).unwrap_or_default();
-        self.emit(Event::PlanApproved { text });
-        self.move_to(Stage::Doing, &[])
-    }
-
     pub(super) fn finish(&mut self, note: &str) -> Ruled {
         if clean(note).trim().is_empty() {
             return Err(Refusal::usage("the note is empty", "write the Review sections in it").into());
+        }
+        if self.state.settings.finish_gate == Switch::Off {
+            let fix = format!("write the Review sections on the card, then grid card move {} review", self.slug());
+            return Err(Refusal::contract("the Finish gate rule is off", fix).into());
         }
         self.require_stage(Stage::Doing, "handed in")?;
         self.be_at_rest(false)?;
@@ -44,7 +36,7 @@ impl Draft<'_> {
         self.require_stage(Stage::Review, "sent back")?;
         self.emit(Event::ChangesRequested { note: note.into() });
         self.move_to(Stage::Doing, &[])?;
-        self.mail(format!("The owner asks for changes:\n{note}"), true);
+        self.wake_with(format!("The owner asks for changes:\n{note}"), Wake::Asked);
         Ok(())
     }
 
@@ -63,7 +55,7 @@ impl Draft<'_> {
         self.move_to(Stage::Inbox, &[])
     }
 
-    fn require_stage(&self, wanted: Stage, verb: &str) -> Result<(), Refusal> {
+    pub(super) fn require_stage(&self, wanted: Stage, verb: &str) -> Result<(), Refusal> {
         let (slug, stage) = (self.slug(), self.card().stage);
         if stage == wanted {
             return Ok(());
@@ -81,6 +73,7 @@ impl Draft<'_> {
 
     /// Approves what was handed in. If the work has changed since, the owner is shown how, and must answer again.
     pub(super) fn approve_handed_in(&mut self, work: &[Work]) -> Ruled {
+        self.refuse_open_inquiries()?;
         if !work.iter().all(Work::is_as_reviewed) {
             let refusal = self.changed(work, "was handed in");
             self.hand_in(work);

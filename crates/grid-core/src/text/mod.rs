@@ -10,7 +10,7 @@ pub use fields::Fields;
 pub use file::{CardFile, FILE_CAP_BYTES, Flaw, too_large};
 pub use merge::merge;
 pub use review::{REVIEW_HEADINGS, with_review_block};
-pub use sections::{Section, last_block, sections};
+pub use sections::{Section, last_block, sections, with_item};
 
 /// Drops a byte-order mark and turns CRLF into LF.
 pub fn clean(text: &str) -> String {
@@ -29,4 +29,17 @@ pub fn name_some(names: &[String]) -> String {
 /// A count with its noun: `1 file`, `3 files`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The text with each run of white space as one space.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// At most `cap` bytes, with `…` for what was left out.
+pub fn cut(text: &str, cap: usize) -> String {
+    if text.len() <= cap {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(cap.saturating_sub('…'.len_utf8()))])
 }

@@ -13,7 +13,7 @@ const BRANCH: &str = "Branch";
 /// `body` with its last Review block replaced by one made from the note and from git.
 pub fn with_review_block(body: &str, note: &str, checkouts: &[Checkout], work: &[Work]) -> String {
     let mut block = sealed(&format!("## Review\n\n{}", nested(&clean(note)).trim_start_matches('\n')));
-    let files = work.iter().flat_map(|work| &work.files).map(|file| one_line(&file.to_string_lossy()));
+    let files = work.iter().flat_map(|work| &work.files).map(|file| escaped(&file.to_string_lossy()));
     list(&mut block, FILES_TOUCHED, files);
     list(&mut block, BRANCH, checkouts.iter().map(|checkout| checkout.branch.clone()));
 
@@ -51,6 +51,6 @@ fn list(block: &mut String, heading: &str, items: impl Iterator<Item = String>) 
 }
 
 /// A file's name must not be able to start a line, where it could pose as a heading.
-fn one_line(name: &str) -> String {
+fn escaped(name: &str) -> String {
     name.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }

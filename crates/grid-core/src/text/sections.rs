@@ -55,6 +55,17 @@ pub fn last_block(body: &str, name: &str) -> Option<Range<usize>> {
     Some(block.start..after.map_or(body.len(), |section| section.start))
 }
 
+/// `body` with one more bullet in its block of that name, which is added if there is none.
+pub fn with_item(body: &str, name: &str, item: &str) -> String {
+    match last_block(body, name) {
+        Some(block) => {
+            let (before, after) = (sealed(&body[..block.end]), &body[block.end..]);
+            format!("{}\n- {item}\n{}{after}", before.trim_end(), if after.is_empty() { "" } else { "\n" })
+        }
+        None => format!("{}## {name}\n\n- {item}\n", sealed(body)),
+    }
+}
+
 /// `text` ending in a blank line, with a code fence or comment that it left open closed, so that a heading can follow.
 pub(super) fn sealed(text: &str) -> String {
     let text = text.trim_end();

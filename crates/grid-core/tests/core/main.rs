@@ -1,6 +1,8 @@
 //! The core, driven by seeded random sequences and by cases.
 
 mod landing;
+mod permission;
+mod plans;
 mod text;
 mod world;
 

@@ -91,6 +91,7 @@ impl World {
                 Err(Need::FlightToEnd) => return Decision::default(),
                 Err(Need::Repos(repos)) => facts.repos = Some(repos),
                 Err(Need::Work(card)) => facts.work = Some(vec![self.work(&card)]),
+                Err(Need::Trees(_)) => facts.trees = Some(vec![id(&self.changes)]),
                 Err(Need::Gates(transition)) => {
                     let objection = Objection { reason: "no".into(), fix: "ask".into() };
                     let verdict = if self.gate_blocks { Verdict::Block(objection) } else { Verdict::Allow };

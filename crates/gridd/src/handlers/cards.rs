@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use grid_api::*;
-use grid_core::{Actor, Card, CardRef, Code, Command, Event, Flight, Refusal, Stage};
+use grid_core::{Actor, Card, CardRef, Changes, Code, Command, Event, Flight, Refusal, Stage};
 use grid_store::{Decided, Target};
 
 use super::Handle;
@@ -13,11 +13,11 @@ use crate::daemon::Daemon;
 const WAIT_FOR_WORKTREE: Duration = Duration::from_secs(2);
 
 impl Daemon {
-    async fn command(&self, card: CardRef, actor: &Actor, command: Command) -> Result<Decided, Refusal> {
+    pub(super) async fn command(&self, card: CardRef, actor: &Actor, command: Command) -> Result<Decided, Refusal> {
         self.ask(Target::Card(self.card(card)?.slug), actor, command).await
     }
 
-    async fn answer_to(&self, card: CardRef, actor: &Actor, command: Command) -> Result<CardReply, Refusal> {
+    pub(super) async fn answer_to(&self, card: CardRef, actor: &Actor, command: Command) -> Result<CardReply, Refusal> {
         self.settled(self.command(card, actor, command).await?.card).await
     }
 
@@ -64,9 +64,29 @@ macro_rules! commands {
 commands! {
     MoveCard { stage, overrides } => Command::Move { to: stage, overrides };
     ApprovePlan {} => Command::ApprovePlan;
+    MessageAgent { text } => Command::Message { text };
+    InterruptAgent {} => Command::Interrupt;
     Approve {} => Command::Approve;
     RequestChanges { note } => Command::RequestChanges { note };
     Reject { close } => Command::Reject { close };
+}
+
+impl Handle for EditCard {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CardReply, Refusal> {
+        let Self { card, title, kind, difficulty: rung, blocked_by } = self;
+        let slugs = |cards: Vec<CardRef>| {
+            cards.into_iter().map(|card| Ok(daemon.card(card)?.slug)).collect::<Result<_, Refusal>>()
+        };
+        let changes = Changes { title, kind, rung, blocked_by: blocked_by.map(slugs).transpose()? };
+        daemon.answer_to(card, actor, Command::Describe(changes)).await
+    }
+}
+
+impl Handle for RemoveCard {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<Removed, Refusal> {
+        let slug = daemon.command(self.card, actor, Command::Remove).await?.card.slug;
+        Ok(Removed { kept: daemon.store.layout.removed(&slug), slug })
+    }
 }
 
 impl Handle for LandCard {

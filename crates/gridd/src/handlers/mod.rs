@@ -1,6 +1,8 @@
 //! What each request does. A handler holds no rule: it names a card and a command, and words the answer.
 
+mod agents;
 mod cards;
+mod execution;
 mod filing;
 mod workspace;
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use grid_api::*;
-use grid_core::{Actor, Refusal, Settings};
+use grid_core::{Actor, Command, Refusal, Settings, memory, settings::Trait};
 use grid_plugin_host::Package;
-use grid_store::DEMO_PROJECT;
+use grid_store::{DEMO_PROJECT, Target};
 
 use super::Handle;
 use crate::{Read, daemon::Daemon};
@@ -22,6 +22,7 @@ impl Handle for Init {
             return Err(Refusal::usage(format!("{} is the worktree of {card}", repo.path.display()), fix));
         }
         let project = daemon.store.projects.change(|workspace| workspace.adopt(repo, self.name.as_deref()).cloned())?;
+        daemon.install_hooks().await;
         Ok(ProjectReply { project: daemon.board(|board| board.project(&project))? })
     }
 }
@@ -30,14 +31,61 @@ impl Handle for SetSetting {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<SettingList, Refusal> {
         let Self { key, value, project } = self;
         actor.must_manage("change a setting")?;
-        if Settings::is_owners_alone(&key) && *actor != Actor::Owner {
+        if Settings::is(&key, Trait::OwnersAlone) && *actor != Actor::Owner {
             return Err(actor.not_yours(&format!("set {key}")));
+        }
+        if Settings::is(&key, Trait::WorkspaceWide) && project.is_some() {
+            return Err(Refusal::usage(format!("{key} is one setting for the whole workspace"), "drop --project"));
+        }
+        let mut sessions = Vec::new();
+        if Settings::is(&key, Trait::Told) {
+            for card in daemon.store.read(|reader| reader.with_session())? {
+                sessions.push((daemon.settings(&card.slug).get(&key)?, card.slug));
+            }
         }
         daemon.store.projects.change(|workspace| match &project {
             Some(name) => workspace.project_mut(name)?.settings.set(&key, value.as_deref()),
             None => workspace.settings.set(&key, value.as_deref()),
         })?;
+        daemon.set_capacities();
+        daemon.reconsider().await?;
+        for (before, card) in sessions {
+            let now = daemon.settings(&card).get(&key)?;
+            if now != before {
+                let text = format!("The setting {key} is now: {}", if now.is_empty() { "its default" } else { &now });
+                daemon.submit(Target::Card(card), &Actor::Grid, Command::Tell { text }, None).await?;
+            }
+        }
         daemon.board(|board| GetSettings { key: Some(key), project }.answer(board))
+    }
+}
+
+impl Handle for ChangeRules {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<RuleList, Refusal> {
+        if *actor != Actor::Owner {
+            return Err(actor.not_yours("change a project's rules"));
+        }
+        let Self { project, remove, add } = self;
+        daemon.store.projects.change(|workspace| {
+            let project = workspace.project_mut(&project)?;
+            remove.map_or(Ok(()), |number| project.remove_rule(number))?;
+            add.into_iter().try_for_each(|rule| project.add_rule(rule))
+        })?;
+        daemon.reconsider().await?;
+        daemon.board(|board| ListRules { project }.answer(board))
+    }
+}
+
+impl Handle for Remember {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<MemoryList, Refusal> {
+        let (project, line) =
+            (daemon.board(|board| board.memory_of(self.project.as_deref()))?, memory::line(&self.heading, &self.body)?);
+        if matches!(actor, Actor::Session { card, .. } if project != card.project && project != memory::SHARED) {
+            return Err(actor.not_yours("write another project's memory"));
+        }
+        daemon
+            .write(move |txn| Ok(MemoryList { entries: vec![txn.remember(&project, self.tab, &line)?], project }))
+            .await
     }
 }
 

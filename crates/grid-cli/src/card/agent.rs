@@ -1,0 +1,65 @@
+//! `grid card message`, `interrupt`, `restart` and `transcript`
+
+use grid_api::{CardReply, ReadTranscript};
+use grid_core::{CardRef, Refusal};
+
+use super::{OneCard, add_what_follows};
+use crate::{
+    context::Context,
+    output::{Done, PLAIN, Text, reader_stays},
+};
+
+#[derive(clap::Args)]
+pub struct Message {
+    #[command(flatten)]
+    pub which: OneCard,
+    #[arg(required = true)]
+    pub text: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Transcript {
+    #[command(flatten)]
+    which: OneCard,
+    /// Which of the card's sessions, from 1 [default: the latest]
+    #[arg(long, value_name = "N")]
+    session: Option<u32>,
+    /// Start at this byte, and print to the end; with --json, one page [default: the last 64 KiB]
+    #[arg(long, value_name = "BYTE")]
+    from: Option<u64>,
+    /// Keep printing until the agent's turn is over
+    #[arg(long, conflicts_with = "json")]
+    follow: bool,
+}
+
+pub fn answer(cx: &Context, reply: &CardReply, did: &str) -> Done {
+    let session =
+        reply.card.session.as_ref().map_or("no session".into(), |open| format!("{} {}", open.role, open.status));
+    cx.answer(reply, |text| {
+        text.line(format!("{} {did} · {session}", reply.card.slug));
+        add_what_follows(text, reply);
+    })
+}
+
+pub fn transcript(cx: &Context, Transcript { which: OneCard { card }, session, from, follow }: Transcript) -> Done {
+    let read = |card: &CardRef, session, from| -> Result<_, Refusal> {
+        cx.call(&ReadTranscript { card: card.clone(), session, from })
+    };
+    let mut page = read(&card, session, from)?;
+    if cx.output.json {
+        return cx.answer(&page, |_| {});
+    }
+    if from.is_none() && page.from > 0 {
+        Text::default()
+            .labelled("note", format!("{} earlier bytes are left out; --from 0 prints all", page.from))
+            .print_aside();
+    }
+    loop {
+        Text::default().add(PLAIN, &page.text).print();
+        let is_behind = page.next < page.size && !page.text.is_empty();
+        if !(is_behind || (follow && page.live)) || !reader_stays(!is_behind) {
+            return Ok(());
+        }
+        page = read(&card, Some(page.number), Some(page.next))?;
+    }
+}

@@ -1,0 +1,107 @@
+//! Requests about agents and the Queue.
+
+use std::{
+    fs::File,
+    io::{self, Read, Seek, SeekFrom},
+    path::Path,
+    sync::Arc,
+};
+
+use grid_api::*;
+use grid_core::{
+    Actor, Command, Inquiry, Refusal, SessionId,
+    permission::Ruling,
+    question::{ItemKey, Topic},
+};
+
+use super::Handle;
+use crate::{card_copy::SessionFolder, daemon::Daemon};
+
+const PAGE_BYTES: u64 = 64 << 10;
+
+impl Handle for AnswerItem {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CardReply, Refusal> {
+        let (card, key) = ItemKey::split(&self.id);
+        daemon.answer_to(card, actor, Command::Answer { key, answer: self.answer }).await
+    }
+}
+
+impl Handle for AskOwner {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<Asked, Refusal> {
+        let inquiry = Inquiry { question: self.question, options: self.options };
+        let card = daemon.command(self.card, actor, Command::Ask(inquiry.clone())).await?.card;
+        let asked = card.questions.iter().find(|open| open.topic == Topic::Inquiry(inquiry.clone()));
+        Ok(Asked { item: card.item_of(asked.expect("a question that is not refused is open")) })
+    }
+}
+
+impl Handle for RestartAgent {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CardReply, Refusal> {
+        let card = daemon.command(self.card, actor, Command::Restart).await?.card;
+        // The owner may have changed accounts, and a limit that still holds will say so again.
+        card.session.iter().for_each(|session| daemon.sessions.limit(session.runtime, 0));
+        daemon.settled(card).await
+    }
+}
+
+impl Handle for ReadTranscript {
+    async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<TranscriptPage, Refusal> {
+        let card = daemon.card(self.card)?;
+        let (number, sessions) = (self.session.unwrap_or(card.sessions_opened), card.sessions_opened);
+        if !(1..=sessions).contains(&number) {
+            let message = format!("{} has had {}", card.slug, grid_core::text::counted(sessions as usize, "session"));
+            return Err(Refusal::not_found(message, format!("see them in grid card history {}", card.slug)));
+        }
+        let session = SessionId::new(&card.slug, number);
+        let live = card.session.is_some_and(|open| open.id == session && open.is_live());
+        let path = SessionFolder::of(&daemon.home, &session).transcript();
+        let mut page =
+            TranscriptPage { session, number, sessions, text: String::new(), from: 0, next: 0, size: 0, live };
+        match fill(&mut page, &path, self.from) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Refusal::file(&path, error)),
+            _ => Ok(page),
+        }
+    }
+}
+
+/// A page never ends inside a character, and the last page starts at a line.
+fn fill(page: &mut TranscriptPage, path: &Path, from: Option<u64>) -> io::Result<()> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    page.size = file.metadata()?.len();
+    page.from = file.seek(SeekFrom::Start(from.unwrap_or(page.size.saturating_sub(PAGE_BYTES)).min(page.size)))?;
+    file.take(PAGE_BYTES).read_to_end(&mut bytes)?;
+    if from.is_none() && page.from > 0 {
+        let line = bytes.iter().position(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+        page.from += bytes.drain(..line).count() as u64;
+    }
+    let has_more = page.live || page.from + (bytes.len() as u64) < page.size;
+    let cut_character = bytes.utf8_chunks().last().filter(|_| has_more).map_or(0, |chunk| chunk.invalid().len());
+    bytes.truncate(bytes.len() - cut_character);
+    (page.next, page.text) = (page.from + bytes.len() as u64, String::from_utf8_lossy(&bytes).into());
+    Ok(())
+}
+
+impl Handle for InstallHooks {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<HooksInstalled, Refusal> {
+        actor.must_manage("install hooks")?;
+        Ok(HooksInstalled { command: grid_agents::hooks::COMMAND.into(), files: daemon.install_hooks().await })
+    }
+}
+
+impl Handle for RuleOnCall {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CallRuling, Refusal> {
+        let Actor::Session { id, card, .. } = actor else { return Ok(CallRuling::Defer) };
+        Ok(match daemon.rule(card, Some(id), &self.call).await? {
+            Ruling::Allow | Ruling::AllowOnce => CallRuling::Allow,
+            Ruling::Deny(reason) => CallRuling::Deny { reason },
+            Ruling::Defer => CallRuling::Defer,
+            Ruling::Ask(topic) => {
+                daemon.put_to_owner(card, Some(id), topic).await?;
+                CallRuling::Deny {
+                    reason: "This is with the owner, and you will be told the answer. Do other work, or end your turn."
+                        .into(),
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,52 @@
+//! Ruling on a tool call or a plan's command, and putting it to the owner.
+
+use grid_core::{
+    Card, Outcome, Refusal, Role, SessionId, Slug,
+    permission::{Call, Policy, Ruling},
+    question::Topic,
+};
+
+use crate::{card_copy::SessionFolder, daemon::Daemon};
+
+impl Daemon {
+    /// With no session, the call is a check of the card's plan. A grant for once is used up here.
+    pub async fn rule(&self, card: &Slug, session: Option<&SessionId>, call: &Call) -> Result<Ruling, Refusal> {
+        match self.policy(self.card(card)?, session)?.rule(call) {
+            Ruling::AllowOnce => {
+                self.report(card, Outcome::GrantUsed { call: call.clone() }).await.map(|_| Ruling::Allow)
+            }
+            ruling => Ok(ruling),
+        }
+    }
+
+    fn policy(&self, card: Card, session: Option<&SessionId>) -> Result<Policy, Refusal> {
+        let role = match (session, &card.session) {
+            (None, _) => Role::Builder,
+            (Some(id), Some(current)) if current.id == *id => current.role,
+            (Some(id), _) => return Err(id.is_over()),
+        };
+        let workspace = self.store.projects.get();
+        let project = workspace.project(&card.slug.project)?;
+        let mut own_commands = Vec::new();
+        for checkout in &card.checkouts {
+            let config = grid_git::config(&checkout.repo)?;
+            own_commands.extend(config.check_commands().into_iter().chain(config.worktree.setup));
+        }
+        Ok(Policy {
+            role,
+            worktrees: card.checkouts.iter().map(|checkout| checkout.path.clone()).collect(),
+            folder: session.map(|id| SessionFolder::of(&self.home, id).own()),
+            bases: card.checkouts.into_iter().map(|checkout| checkout.base).collect(),
+            own_commands,
+            trust: self.store.projects.settings(Some(project)).trust,
+            rules: project.rules(),
+            grants: card.grants,
+        })
+    }
+
+    /// Returns the question's number.
+    pub async fn put_to_owner(&self, card: &Slug, session: Option<&SessionId>, topic: Topic) -> Result<u32, Refusal> {
+        let asked = self.report(card, Outcome::Asks { session: session.cloned(), topic: topic.clone() }).await?.card;
+        Ok(asked.questions.iter().find(|open| open.topic == topic).map_or(0, |question| question.number))
+    }
+}

@@ -1,0 +1,107 @@
+//! One turn of an agent, from its prompt to its last edit of the card.
+
+use std::{env, fs, path::PathBuf};
+
+use grid_agents::{Claude, Environment, Line, Reports, Runtime as _, ShellCommand, TOKEN_VARIABLE, Turn};
+use grid_api::Home;
+use grid_core::{
+    Actor, Outcome, Refusal, Runtime, Session, SessionId, SessionStatus, Slug, State, TurnEnd,
+    memory::SHARED,
+    prompt::{self, Setting},
+};
+use tokio::sync::mpsc;
+
+use crate::{
+    attendant::{Attendant, Attended},
+    card_copy::SessionFolder,
+    daemon::Daemon,
+};
+
+/// The folder that puts this `grid` first on a session's PATH.
+pub fn bin_folder(home: &Home) -> PathBuf {
+    home.root.join("bin")
+}
+
+impl Daemon {
+    /// Returns none if the core has already ended the turn.
+    pub async fn take_turn(
+        &self,
+        slug: &Slug,
+        id: &SessionId,
+        woken: mpsc::UnboundedReceiver<()>,
+    ) -> Result<Option<TurnEnd>, Refusal> {
+        let Some((session, _)) = self.session(slug, id)? else { return Ok(None) };
+        let started = self.report(slug, Outcome::TurnRunning { session: id.clone(), read: session.mail.len() }).await?;
+        if !started.card.session.is_some_and(|now| (&now.id, now.status) == (id, SessionStatus::Running)) {
+            return Ok(None);
+        }
+        let actor = Actor::Session { id: id.clone(), role: session.role, card: slug.clone() };
+        self.merge_copy_or_log(&actor).await;
+        let state = self.state(slug)?;
+        let mut turn = self.prepare_turn(&state, &session)?;
+        let token = self.tokens.issue(actor.clone());
+        turn.env = turn.env.with(TOKEN_VARIABLE, &token);
+
+        let ((to_agent, messages), (reports, from_agent)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        let attendant = Attendant::new(self, &state, &session, to_agent);
+        let run = self.run_agent(&state, session.runtime, turn, Line { messages, reports: Reports(reports) });
+        let (end, attended) = tokio::join!(run, attendant.attend(woken, from_agent));
+        self.tokens.revoke(&token);
+        self.merge_copy_or_log(&actor).await;
+        Ok(match attended? {
+            Attended::ToItsEnd => Some(end),
+            Attended::CutShort(end) => Some(end),
+            Attended::Dismissed => None,
+        })
+    }
+
+    async fn merge_copy_or_log(&self, actor: &Actor) {
+        let _ = self.merge_copy(actor).await.inspect_err(|refusal| tracing::warn!("{refusal}"));
+    }
+
+    async fn run_agent(&self, state: &State, runtime: Runtime, turn: Turn, line: Line) -> TurnEnd {
+        match runtime {
+            Runtime::Claude => Claude.run(&self.launcher, turn, line).await,
+            Runtime::Command => {
+                ShellCommand(state.settings.agent_command.0.clone()).run(&self.launcher, turn, line).await
+            }
+            Runtime::Manual => TurnEnd::Completed,
+        }
+    }
+
+    fn prepare_turn(&self, state: &State, session: &Session) -> Result<Turn, Refusal> {
+        let (card, role) = (&state.card, session.role);
+        let checkout = card.checkouts.first().ok_or_else(|| Refusal::failure("it has no worktree", "move it again"))?;
+        let (config, folder) = (grid_git::config(&checkout.repo)?, SessionFolder::of(&self.home, &session.id));
+        let (copy, temp) = (folder.copy(&card.slug), folder.temp());
+        fs::create_dir_all(&temp).map_err(|error| Refusal::file(&temp, error))?;
+
+        let mut path = bin_folder(&self.home).into_os_string();
+        path.extend([":".into(), env::var_os("PATH").unwrap_or_default()]);
+        let env = Environment::ordinary()
+            .passing(&config.env.pass)
+            .with("PATH", path)
+            .with("TMPDIR", temp)
+            .with("GRID_HOME", &self.home.root)
+            .with("GRID_CARD_PATH", &copy)
+            .with("GRID_STAGE", card.stage.as_str())
+            .with("GRID_ROLE", role.as_str());
+        let mut memory = self.store.layout.memory(&card.slug.project)?;
+        if card.slug.project != SHARED {
+            memory.extend(self.store.layout.memory(SHARED)?);
+        }
+        Ok(Turn {
+            worktrees: card.checkouts.iter().map(|checkout| checkout.path.clone()).collect(),
+            folder: folder.own(),
+            env,
+            choice: state.settings.choice(card.rung, card.stage),
+            opening: prompt::opening(
+                state,
+                Setting { role, copy: &copy, memory: &memory, checks: &config.check_commands() },
+            ),
+            mail: session.mail.iter().map(|mail| mail.text.clone()).collect(),
+            conversation: session.conversation.clone(),
+            transcript: folder.transcript(),
+        })
+    }
+}
