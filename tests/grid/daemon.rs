@@ -36,6 +36,15 @@ fn a_frozen_daemon_is_killed() {
 }
 
 #[test]
+fn a_start_straight_after_a_kill_works() {
+    let grid = Grid::shop();
+    for _ in 0..5 {
+        signal(grid.pid(), Signal::KILL);
+        assert_has(grid.ok("start"), "gridd started");
+    }
+}
+
+#[test]
 fn starts_that_race_leave_one_daemon() {
     let grid = Grid::stopped();
     let said =

@@ -234,7 +234,7 @@ impl Grid {
     pub fn kill(&self) {
         let pid = self.pid();
         signal(pid, Signal::KILL);
-        eventually("the daemon is dead", || !is_alive(pid));
+        eventually("the daemon is dead", || !is_alive(pid) && self.data("status")["running"] == false);
     }
 }
 

@@ -23,20 +23,21 @@ const BOOT_TIME: Duration = Duration::from_secs(300);
 const LOG_CAP_BYTES: u64 = 8 << 20;
 
 pub fn start(cx: &Context) -> Done {
-    let was_running = cx.daemon()?.is_some();
+    let before = cx.daemon()?.map(|daemon| daemon.pid);
     let daemon = ensure_running(cx)?;
-    let state = if was_running { "is already running" } else { "started" };
+    let state = if before == Some(daemon.pid) { "is already running" } else { "started" };
     Text::from(format!("gridd {state} · pid {} · {}", daemon.pid, daemon.url)).print();
     Ok(())
 }
 
 pub fn ensure_running(cx: &Context) -> Result<DaemonFile, Refusal> {
-    let daemon = match cx.daemon()? {
-        Some(daemon) => daemon,
-        None => boot(cx)?,
-    };
-    Client::new(&daemon.url, "").within(PROMPTLY).health()?;
-    Ok(daemon)
+    let answering = |daemon: DaemonFile| Client::new(&daemon.url, "").within(PROMPTLY).health().map(|_| daemon);
+    let is_freed = || wait_for(PROMPTLY, || (!cx.places.home.is_held()).then_some(())).is_some();
+    match cx.daemon()?.map(answering) {
+        // One that has just been killed holds the home for a moment longer.
+        Some(found) if found.is_ok() || !is_freed() => found,
+        _ => answering(boot(cx)?),
+    }
 }
 
 fn boot(cx: &Context) -> Result<DaemonFile, Refusal> {
