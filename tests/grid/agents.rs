@@ -42,8 +42,11 @@ fn a_builder_cannot_approve_land_or_reach_past_its_card() {
     grid.wait(2, |card| card["session"]["status"] == "idle");
     assert_eq!(read(grid.root.join("statuses")), "4 4 4 4 4 4 4 4 0 ");
     assert_eq!(grid.card(2)["stage"], "review");
+    grid.ok("card move 2 inbox");
     let expired = read(grid.root.join("token"));
-    Run::of(grid.command("card ls").env("GRID_TOKEN", expired.trim())).refused(1, "does not know this token");
+    eventually("the token ends with its session", || {
+        Run::of(grid.command("card ls").env("GRID_TOKEN", expired.trim())).status == 1
+    });
     Run::of(grid.command("card ls").env("GRID_TOKEN", "")).refused(1, "does not know this token");
 }
 

@@ -272,3 +272,59 @@ fn the_installed_hook_rules_a_claude_that_another_runtime_starts() {
     assert_has(model.heard("builder"), "This project denies `sudo`");
     assert!(!worktree.join("ran").exists());
 }
+
+#[test]
+fn a_hard_card_gets_a_fresh_reviewer_a_proved_finding_and_a_fix() {
+    let (model, grid) = Model::with_shop();
+    grid.ok("project permissions shop trusted");
+    grid.ok("settings set matrix.hard.doing sonnet");
+    grid.repo.commit("grid.toml", "checks.test = 'sh half.sh 4'\n");
+    let (worktree, copy) = (grid.home.join("worktrees/shop-1"), grid.home.join("worktrees/shop-1.review"));
+    let outside = grid.root.join("outside.txt");
+    grid.ok(&format!("project rules shop --tool write --allow {}", outside.display()));
+    let build = [
+        write_file(worktree.join("half.sh"), "echo 2\n"),
+        write_file(&outside, "x"),
+        bash("echo builder-secret >made.txt"),
+    ];
+    model.script("builder", build.into_iter().chain([finish(&grid)]));
+    let find = r#"grid review finding critical "It halves only four" --evidence "Six gives 2." --file half.sh --line 1 --proof 'test $(sh half.sh 6) = 3'"#;
+    model.script(
+        "reviewer",
+        [
+            write_file(copy.join("half.sh"), "no"),
+            bash("echo tampered >half.sh"),
+            bash(find),
+            bash("grid review verdict findings"),
+        ],
+    );
+
+    grid.ok("card new Halve --difficulty hard --stage doing");
+    assert_eq!(grid.wait_asked(1)["options"], json!(["send-back"]));
+    let heard = model.heard("reviewer");
+    assert!(heard.contains("finding 1 · critical · FIX · reproduced") && !heard.contains("builder-secret"), "{heard}");
+    assert!(model.requests("reviewer")[0]["model"].as_str().unwrap().contains("opus"));
+    assert_eq!(read(worktree.join("half.sh")), "echo 2\n");
+    let journal = grid.data("review show 1")["journal"].take();
+    let on_branch = json!([{ "path": worktree.join("half.sh"), "source": "tool" }, { "path": worktree.join("made.txt"), "source": "git" }]);
+    assert_eq!(
+        (&journal[0]["files"], &journal[1]["repo"], &journal[1]["files"][0]["path"]),
+        (&on_branch, &Value::Null, &json!(outside))
+    );
+    grid.run("review approve 1").refused(4, "findings on FIX");
+
+    model.replace("builder", [finish(&grid), bash("echo 'echo $(($1 / 2))' >half.sh"), finish(&grid)]);
+    model.script("reviewer", [bash("grid review verdict clean")]);
+    grid.ok("queue answer 1.review send-back");
+    assert_eq!(grid.wait_asked(1)["options"], json!(["approve"]));
+    assert_has(model.heard("builder"), "[critical] It halves only four (half.sh:1). Six gives 2.");
+    assert_has(model.heard("builder"), "the proofs gate refused");
+    assert_eq!(
+        (&grid.data("review show 1")["rounds"][1]["verdict"], &grid.card(1)["session"]["id"]),
+        (&json!("clean"), &json!("shop-1.4"))
+    );
+    grid.ok("review approve 1");
+    grid.wait_in(1, "close");
+    assert_eq!(grid.repo.read("half.sh"), "echo $(($1 / 2))\n");
+    assert_eq!(grid.repo.git("worktree list").lines().count(), 1);
+}

@@ -221,3 +221,25 @@ fn a_builder_that_leaves_its_checks_running_is_woken_when_they_settle() {
     grid.begin("Work");
     grid.wait_in(1, "review");
 }
+
+#[test]
+fn a_check_that_changes_the_worktree_each_time_fails_and_says_so() {
+    let grid = Grid::shop();
+    grid.scratch("plan.json", json!({ "nodes": [check("c", &[], "echo more >>out.log")] }).to_string());
+    grid.set_agent(r#"grid plan save "$ROOT/plan.json"; grid execution finish --note "$NOTE"; true"#);
+    grid.begin("Work");
+    assert_has(grid.wait_held(1), "without handing the card in");
+    assert_has(grid.ok("execution status --card 1"), "failed: c: exited with status 0, but out.log changed as it ran");
+    grid.run("wait --checks --card 1 --timeout 0").refused(7, "failed: c\nfix: no check is running");
+}
+
+#[test]
+fn a_builder_whose_check_is_revised_away_is_woken() {
+    let grid = Grid::shop();
+    grid.scratch("plan.json", json!({ "nodes": [check("c", &[], "sleep 600")] }).to_string());
+    grid.set_agent(r#"grep -q revised && touch "$ROOT/woken"; grid plan save "$ROOT/plan.json"; true"#);
+    grid.begin("Work");
+    grid.wait(1, |card| card["session"]["status"] == "idle");
+    grid.save_plan(1, json!([task("a", &[])]));
+    eventually("it is woken", || grid.root.join("woken").exists());
+}

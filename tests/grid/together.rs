@@ -189,3 +189,28 @@ fn open_hands_the_worktree_to_the_editor() {
     open(1).refused(4, "has no worktree");
     grid.run("card open 2").refused(1, "VISUAL or EDITOR");
 }
+
+#[test]
+fn a_subcard_waits_for_an_outside_blocker_and_lands_only_with_its_masterplan() {
+    let grid = Grid::with_agent(
+        r#"grid execution status --card 3; grid card move 3 doing && grid execution finish --card 3 --note "$NOTE"; true"#,
+    );
+    for line in ["Big --type masterplan", "Outside", "Part --parent 1 --blocked-by 2", "After --blocked-by 3"] {
+        grid.ok(&format!("card new {line}"));
+    }
+    grid.ok("card move 1 doing");
+    grid.wait_held(1);
+    grid.ok("card move 2 close");
+    grid.wait_in(3, "review");
+    grid.run("review approve 3").refused(4, "grid review approve shop-1");
+    grid.ok("card move 3 close");
+    assert_has(grid.wait_held(4), "shop-3 closed without landing its work");
+}
+
+#[test]
+fn a_file_that_blocks_itself_loses_that_blocker() {
+    let grid = Grid::shop();
+    write(grid.file(7), "---\ntitle: Loop\nstage: inbox\nblocked_by: [shop-7]\n---\n");
+    eventually("it is filed", || grid.run("card show 7").status == 0);
+    assert_eq!(grid.card(7)["blocked_by"], json!([]));
+}

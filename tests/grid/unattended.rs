@@ -67,7 +67,7 @@ fn a_usage_limit_pauses_the_account_and_spends_no_retry() {
     let paused = grid.wait(1, |card| card["session"]["status"] == "paused");
     let reset: i64 = read(grid.root.join("reset")).trim().parse().unwrap();
     assert_eq!((&paused["session"]["resumes_at"], &paused["hold"]), (&json!(reset * 1000), &Value::Null));
-    assert_has(grid.ok("card ls"), "builder paused until 20");
+    eventually("every card says why it waits", || grid.ok("card ls").matches("builder paused until 20").count() == 3);
     grid.ok("restart");
     (1..=3).for_each(|number| drop(grid.wait_in(number, "review")));
     let starts = read(grid.root.join("starts"));
@@ -169,4 +169,27 @@ fn the_owner_is_notified_and_an_agents_words_stay_text() {
     grid.begin("Two");
     assert_eq!(told("user/own"), "shop-2: <b>$(touch ~/ran)</b>?\n");
     assert!(!grid.root.join("user/ran").exists());
+}
+
+#[test]
+fn a_reset_time_that_cannot_be_right_is_a_failure() {
+    let grid = Grid::with_agent(
+        r#"case $PWD in *1) t=0 ;; *) t=$(date +%s)000 ;; esac; echo "{\"limited_until\": $t}" >"$GRID_REPORT""#,
+    );
+    grid.ok("settings set agent.retries 0");
+    for number in [1, 2] {
+        grid.begin("Work");
+        assert_has(grid.wait_held(number), "reset is past, or over a month away");
+    }
+}
+
+#[test]
+fn a_message_that_the_planner_never_read_reaches_the_builder() {
+    let grid = Grid::with_agent(r#"cat >"$ROOT/$GRID_ROLE"; echo $$ >"$ROOT/$GRID_ROLE.pid"; sleep 600"#);
+    grid.ok("card new Work --stage prepare");
+    pid_in(grid.root.join("planner.pid"));
+    grid.ok("card message 1 Keep the old API.");
+    grid.ok("plan approve 1");
+    pid_in(grid.root.join("builder.pid"));
+    assert_has(read(grid.root.join("builder")), "Keep the old API.");
 }

@@ -64,6 +64,8 @@ pub enum Report {
         reply: oneshot::Sender<Ruling>,
     },
     Ask(Asking),
+    /// A tool has written this file.
+    Wrote(PathBuf),
 }
 
 /// Questions for the owner that the agent stands still for.

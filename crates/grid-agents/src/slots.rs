@@ -12,7 +12,6 @@ struct Line {
     waiting: BTreeSet<(i64, u64)>,
 }
 
-#[derive(Clone)]
 pub struct Slots(watch::Sender<Line>);
 
 /// A place in the line, and then among those running. Dropping it gives up either.

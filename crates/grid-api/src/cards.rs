@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use grid_core::{
     Actor, Card, CardRef, CardType, Event, Landed, Link, Millis, Override, Refusal, Role, Rung, Runtime, SessionId,
-    SessionStatus, Slug, Snapshot, Stage, TurnEnd, execution::Progress, plan::Node, question::Item, spend::Usage,
+    SessionStatus, Slug, Snapshot, Stage, TurnEnd, execution::Progress, ledger::Entry, plan::Node, question::Item,
+    review::Tally, spend::Usage,
 };
 
 use crate::wire;
@@ -99,24 +100,6 @@ wire! { requests:
         pub card: CardRef,
         pub note: String,
     }
-
-    /// Approves the content that was handed in, and moves the card on.
-    pub struct Approve {
-        pub card: CardRef,
-    }
-
-    /// Sends a card in Review back to its builder.
-    pub struct RequestChanges {
-        pub card: CardRef,
-        pub note: String,
-    }
-
-    /// Returns a card to Inbox with its code, or with `close` discards it.
-    pub struct Reject {
-        pub card: CardRef,
-        #[serde(default)]
-        pub close: bool,
-    }
 }
 
 wire! { replies:
@@ -142,6 +125,7 @@ wire! { replies:
         pub hold: Option<Refusal>,
         pub plan: Option<Progress>,
         pub usage: Usage,
+        pub review: Tally,
         /// What waits on the owner.
         pub queue: Vec<Item>,
     }
@@ -205,6 +189,8 @@ wire! { replies:
     pub struct History {
         pub card: CardView,
         pub events: Vec<HistoryEntry>,
+        /// What `/api/card/undo` can go back to.
+        pub ledger: Vec<Entry>,
     }
 
     /// One event, in a card's history or in the event stream.
@@ -238,6 +224,7 @@ impl CardView {
             }),
             plan: card.progress,
             usage: card.meter.used,
+            review: card.tally,
             slug: card.slug,
             title: card.title,
             stage: card.stage,

@@ -139,6 +139,7 @@ wire! { replies:
     pub struct Waited {
         pub timed_out: bool,
         pub changes: Vec<Change>,
+        pub failed: Vec<String>,
         pub ready: Vec<String>,
         pub checking: Vec<String>,
         pub cursor: String,

@@ -7,6 +7,7 @@ mod execution;
 mod home;
 mod openapi;
 mod projects;
+mod review;
 mod routes;
 mod system;
 
@@ -17,6 +18,7 @@ pub use execution::*;
 pub use home::{DaemonFile, Home};
 pub use openapi::openapi;
 pub use projects::*;
+pub use review::*;
 pub use routes::{Method, Route};
 pub use system::*;
 

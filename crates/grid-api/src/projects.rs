@@ -16,6 +16,9 @@ wire! { requests:
         /// Absolute.
         pub path: PathBuf,
         pub name: Option<String>,
+        /// Add it to the named project, beside the repositories that that already has.
+        #[serde(default)]
+        pub join: bool,
     }
 
     /// The board's projects.

@@ -60,6 +60,16 @@ macro_rules! routes {
             Get "/api/wait" Wait => Waited;
             Post "/api/plan/approve" ApprovePlan => CardReply;
             Post "/api/execution/finish" Finish => Finished;
+            Post "/api/card/attention/add" AddAttention => AttentionAdded;
+            Get "/api/card/changes" ListChanges => ChangeList;
+            Get "/api/card/patch" ReadPatch => PatchPage;
+            Post "/api/card/undo" Undo => CardReply;
+            Get "/api/review/show" ShowReview => ReviewPage;
+            Post "/api/review/finding" RecordFinding => RoundReply;
+            Post "/api/review/verdict" RecordVerdict => RoundReply;
+            Post "/api/review/decide" DecideFinding => RoundReply;
+            Post "/api/review/file" JudgeFile => FileJudged;
+            Post "/api/review/comment" CommentOnLine => Comment;
             Post "/api/review/approve" Approve => CardReply;
             Post "/api/review/request-changes" RequestChanges => CardReply;
             Post "/api/review/reject" Reject => CardReply;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use grid_api::{Finish, ReportNode, RetryNode, SaveBrief, SavePlan, ShowExecution, Standing, StartNode};
 use grid_core::{
-    CardRef,
+    CardRef, Slug,
     execution::Settled,
     summary::fitted,
     text::{clean, counted},
@@ -101,7 +101,11 @@ pub fn run(cx: &Context, Args { verb, card, full }: Args) -> Done {
         Verb::Finish { note } => {
             let reply = cx.call(&Finish { note: read_named(&note)?, card: card()? })?;
             let (card, files) = (&reply.summary.card, counted(reply.files_touched, "file"));
-            let branch = card.branch.as_ref().map_or("no branch".into(), |branch| format!("branch {branch}"));
+            let branch = card
+                .branch
+                .clone()
+                .or(card.parent.as_ref().map(Slug::branch))
+                .map_or("no branch".into(), |branch| format!("branch {branch}"));
             answer(cx, full, &reply, |text| {
                 _ = text.line(format!("{} moved to {} · {files} touched · {branch}", card.slug, card.stage))
             })

@@ -4,7 +4,11 @@ use clap::CommandFactory;
 use grid_core::guidance::Topic;
 use serde::Serialize;
 
-use crate::{context::Context, output::Done, verbs::Cli};
+use crate::{
+    context::{Context, current_folder},
+    output::Done,
+    verbs::Cli,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +30,8 @@ pub fn run(cx: &Context, args: &Args) -> Done {
     };
     let (projects, card) = (cx.projects()?, cx.card(None).ok().and_then(|card| card.project()));
     let workspace = projects.get();
-    let project = card.and_then(|name| workspace.project(&name).ok());
+    let project =
+        card.and_then(|name| workspace.project(&name).ok()).or_else(|| workspace.project_at(&current_folder()?));
     let page = topic.page(args.page.unwrap_or(1), &projects.settings(project))?;
     cx.answer(&page, |text| _ = text.line(&page.text))
 }

@@ -54,6 +54,13 @@ impl Text {
         self
     }
 
+    /// A return before a line feed moves nothing, and a patch of a CRLF file needs it.
+    pub fn add_keeping_crlf(&mut self, style: Style, line: &str) -> &mut Self {
+        let text = line.strip_suffix("\r\n").or(line.strip_suffix('\n')).unwrap_or(line);
+        self.add(style, text).0 += &line[text.len()..];
+        self
+    }
+
     pub fn line(&mut self, text: impl AsRef<str>) -> &mut Self {
         self.add(PLAIN, text.as_ref()).add(PLAIN, "\n")
     }

@@ -24,12 +24,15 @@ pub struct Init {
     /// The project's name [default: the repository's folder]
     #[arg(long)]
     name: Option<String>,
+    /// Add it to that project, beside the repositories that it already has
+    #[arg(long, requires = "name")]
+    join: bool,
 }
 
-pub fn init(cx: &Context, Init { path, name }: Init) -> Done {
+pub fn init(cx: &Context, Init { path, name, join }: Init) -> Done {
     let path = Places::real(&path.unwrap_or(".".into()))?;
     daemon::ensure_running(cx)?;
-    let reply = cx.call(&grid_api::Init { path, name })?;
+    let reply = cx.call(&grid_api::Init { path, name, join })?;
     let project = &reply.project;
     cx.answer(&reply, |text| {
         text.line(format!("project {} · {} · runtime {}", project.name, places(project), project.runtime));

@@ -86,7 +86,15 @@ pub enum Verb {
 impl Verb {
     /// These narrate or stream, so they have no single answer.
     pub fn takes_json(&self) -> bool {
-        !matches!(self, Verb::Tour | Verb::Start | Verb::Stop(_) | Verb::Restart(_) | Verb::Logs)
+        !matches!(
+            self,
+            Verb::Tour
+                | Verb::Start
+                | Verb::Stop(_)
+                | Verb::Restart(_)
+                | Verb::Logs
+                | Verb::Review(review::Verb::Step(_))
+        )
     }
 
     pub fn run(self, cx: &Context) -> Done {

@@ -4,7 +4,7 @@ use grid_api::{Wait, Watched};
 use grid_core::{
     CardRef, Code, Refusal,
     summary::{SUMMARY_CAP_BYTES, fitted},
-    text::{cut, one_line},
+    text::{cut, name_some, one_line},
 };
 
 use crate::{context::Context, execution::what_is_next, output::Done};
@@ -12,7 +12,7 @@ use crate::{context::Context, execution::what_is_next, output::Done};
 #[derive(clap::Args)]
 pub struct Args {
     /// Until a check settles or is reset
-    #[arg(long, required_unless_present = "subcards", conflicts_with = "subcards")]
+    #[arg(long)]
     checks: bool,
     /// Until a subcard changes stage
     #[arg(long)]
@@ -28,13 +28,22 @@ pub struct Args {
     card: Option<CardRef>,
 }
 
-pub fn run(cx: &Context, Args { checks, since, timeout, card, .. }: Args) -> Done {
+pub fn run(cx: &Context, Args { checks, subcards, since, timeout, card }: Args) -> Done {
+    if checks == subcards {
+        return Err(Refusal::usage("say what to wait for", "pass either --checks or --subcards"));
+    }
     let (on, flag) = if checks { (Watched::Checks, "--checks") } else { (Watched::Subcards, "--subcards") };
     let named = card.as_ref().map(|card| format!(" --card {}", card.0)).unwrap_or_default();
     let waited = cx.call(&Wait { card: cx.card(card)?, on, since, timeout })?;
     let next = what_is_next(&waited.ready, &waited.checking);
     if waited.timed_out {
-        let fix = format!("grid wait {flag} --since {}{named}", waited.cursor);
+        let (mut fix, mut next) = (format!("grid wait {flag} --since {}{named}", waited.cursor), next);
+        if checks && waited.checking.is_empty() {
+            fix = format!("no check is running: see grid execution status{named}, or {fix}");
+        }
+        if !waited.failed.is_empty() {
+            next += &format!(" · failed: {}", name_some(&waited.failed));
+        }
         return Err(cx
             .output
             .with_data(&waited, Refusal::new(Code::Timeout, format!("nothing changed in time · {next}"), fix)));

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Actor, Candidate, CardType, Landed, Link, Millis, Refusal, Rung, Session, Slug, Snapshot, Stage, Step,
-    execution::Progress, permission::Grant, question::Question, spend::Meter,
+    Actor, Candidate, CardType, Landed, Link, Millis, Refusal, Role, Rung, Session, Slug, Snapshot, Stage, Step,
+    execution::Progress, ledger::Rewind, permission::Grant, question::Question, review::Tally, spend::Meter,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +56,11 @@ pub struct Card {
     pub grants: Vec<Grant>,
     #[serde(default, skip_serializing_if = "Meter::is_zero")]
     pub meter: Meter,
+    #[serde(default, skip_serializing_if = "Tally::is_zero")]
+    pub tally: Tally,
+    /// The project's rules may approve it in a moment, so it is not put before the owner yet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_rules: bool,
 }
 
 impl Card {
@@ -84,6 +89,8 @@ impl Card {
             questions_asked: 0,
             grants: Vec::new(),
             meter: Meter::default(),
+            tally: Tally::default(),
+            awaits_rules: false,
         }
     }
 
@@ -101,7 +108,15 @@ impl Card {
 
     /// Whether Grid has a turn or a check to carry on with, after a restart.
     pub fn is_busy(&self) -> bool {
-        self.session.as_ref().is_some_and(Session::is_live) || self.progress.is_some_and(|plan| plan.checks_running > 0)
+        self.session.as_ref().is_some_and(Session::is_live)
+            || self.progress.is_some_and(|plan| plan.checks_running > 0)
+            || self.tally.proofs_running > 0
+    }
+
+    /// Whether its reviewer, or one of the reviewer's proofs, is still at work.
+    pub fn is_being_reviewed(&self) -> bool {
+        self.tally.proofs_running > 0
+            || self.session.as_ref().is_some_and(|session| session.role == Role::Reviewer && session.is_live())
     }
 
     /// The folder that the card's agent works in, once it is ready.
@@ -134,6 +149,7 @@ pub struct Approval {
 pub enum Flight {
     Landing(Landing),
     Closing,
+    Rewinding(Rewind),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

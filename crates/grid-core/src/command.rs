@@ -1,16 +1,18 @@
 //! Everything that can be asked of a card, and who may be asking.
 
-use std::fmt;
+use std::{fmt, path::PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Candidate, CardType, CheckRun, Checkout, Inquiry, Landed, ObjectId, Refusal, Role, Rung, SessionId, Slug, Snapshot,
-    Stage, TurnEnd, Work,
+    Candidate, CardType, CheckRun, Checkout, Inquiry, Landed, Millis, ObjectId, Refusal, Role, Rung, SessionId, Slug,
+    Snapshot, Stage, TurnEnd, Work,
     execution::{NodeResult, Settled},
+    ledger::Saved,
     permission::Call,
     question::{ItemKey, Topic},
+    review::{Comment, Decision, FileDecision, FileKey, Point, RoundVerdict, TrialResult},
     spend::Usage,
 };
 
@@ -67,6 +69,8 @@ pub enum Command {
     },
     /// Starts a waiting card if its last blocker has closed.
     Unblock,
+    /// Gives a held masterplan's builder another turn, now that one of its subcards is free.
+    Resume,
     Describe(Changes),
     Remove,
     /// `revision` is the one that the author last saw.
@@ -115,12 +119,39 @@ pub enum Command {
     Finish {
         note: String,
     },
-    Approve,
+    /// `shown` is the content that the owner read, if that is known.
+    Approve {
+        shown: Option<Vec<ObjectId>>,
+    },
+    Attend(Point),
+    Find {
+        point: Point,
+        proof: Option<String>,
+    },
+    Judge(RoundVerdict),
+    Choose {
+        number: u32,
+        decision: Decision,
+    },
+    JudgeFile {
+        file: FileKey,
+        decision: FileDecision,
+        note: String,
+    },
+    Comment(Comment),
+    Undo {
+        entry: Option<u32>,
+    },
+    /// Asks the owner before a waiting card starts without the work that it waited for.
+    BlockerDiscarded {
+        blocker: Slug,
+    },
     RequestChanges {
         note: String,
     },
     Reject {
         close: bool,
+        undo: Option<bool>,
     },
     Land,
     Report(Outcome),
@@ -191,6 +222,11 @@ pub enum Outcome {
         session: Option<SessionId>,
         topic: Topic,
     },
+    /// A session in line must wait for another's usage limit.
+    Paused {
+        session: SessionId,
+        until: Millis,
+    },
     GrantUsed {
         call: Call,
     },
@@ -198,6 +234,29 @@ pub enum Outcome {
         node: String,
         run: u32,
         result: NodeResult,
+    },
+    Tried {
+        run: u32,
+        result: TrialResult,
+    },
+    /// An agent's tool has written this file.
+    Wrote {
+        file: PathBuf,
+    },
+    /// The work before and after one turn.
+    Scanned {
+        stage: Stage,
+        before: Vec<Saved>,
+        after: Vec<Work>,
+    },
+    CommentsMoved {
+        comments: Vec<Comment>,
+    },
+    Saved {
+        work: Vec<Work>,
+    },
+    Restored {
+        work: Vec<Work>,
     },
     /// The work after committing, and a candidate for each part of it that merges.
     Merged {

@@ -6,13 +6,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Approval, CheckRun, Checkout, Landed, Landing, Mail, Millis, Refusal, Role, Runtime, SessionId, Snapshot, Stage,
-    Step, TurnEnd, Wake,
+    Actor, Approval, CheckRun, Checkout, Landed, Landing, Mail, Millis, Refusal, Role, Runtime, SessionId, Snapshot,
+    Stage, Step, TurnEnd, Wake,
     execution::{NodeResult, NodeStatus},
     gate::{GateRun, Verdict},
+    ledger::{Entry, Rewind},
     permission::{Call, Grant},
     plan::{NodeKind, Plan},
     question::Question,
+    review::ReviewEvent,
     spend::{Budget, Usage},
     text::{Fields, counted},
 };
@@ -151,7 +153,21 @@ pub enum Event {
     ChangesRequested {
         note: String,
     },
+    AwaitsRules {
+        awaits: bool,
+    },
     Rejected,
+    Review(ReviewEvent),
+    /// How the card stood before something changed its work.
+    Entered {
+        entry: Entry,
+    },
+    Undone {
+        entry: u32,
+    },
+    RewindAt {
+        rewind: Rewind,
+    },
     LandingAt {
         landing: Landing,
     },
@@ -175,9 +191,14 @@ pub enum Event {
 impl Event {
     /// Whether a person reading the history would want this line.
     pub fn is_notable(&self) -> bool {
+        if let Event::Review(event) = self {
+            return event.is_notable();
+        }
         !matches!(
             self,
-            Event::TurnQueued { .. }
+            Event::RewindAt { .. }
+                | Event::AwaitsRules { .. }
+                | Event::TurnQueued { .. }
                 | Event::Spent { .. }
                 | Event::GrantUsed { .. }
                 | Event::Granted { .. }
@@ -248,9 +269,22 @@ impl fmt::Display for Event {
             Event::HandedIn { snapshots, files } => {
                 write!(out, "handed in {}, {}", commits(snapshots), counted(*files, "file"))
             }
+            Event::Approved { approval } if approval.by == Actor::Grid => {
+                write!(out, "approved {} automatically, by review.auto", commits(&approval.snapshots))
+            }
             Event::Approved { approval } => write!(out, "approved {}", commits(&approval.snapshots)),
             Event::ChangesRequested { note } => write!(out, "changes requested: {note}"),
+            Event::AwaitsRules { awaits } => {
+                write!(out, "{} the project's rules", if *awaits { "put to" } else { "back from" })
+            }
             Event::Rejected => write!(out, "rejected"),
+            Event::Review(event) => event.fmt(out),
+            Event::Entered { entry: Entry { number, cause, stage, saved } } => {
+                let snapshots: Vec<_> = saved.iter().map(|saved| saved.snapshot.clone()).collect();
+                write!(out, "ledger {number}: before that {cause} it was in {stage}, with {}", commits(&snapshots))
+            }
+            Event::Undone { entry } => write!(out, "undoing to ledger {entry}"),
+            Event::RewindAt { rewind } => write!(out, "{} under way", rewind.cause),
             Event::LandingAt { landing } => out.write_str(match landing.step {
                 Step::Commit => "committing and merging",
                 Step::Tests => "checking the merged result",

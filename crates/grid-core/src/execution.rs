@@ -69,6 +69,9 @@ pub struct NodeResult {
     pub trees: Vec<ObjectId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log: Option<PathBuf>,
+    /// Whether the worktree changed while the check ran.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_disturbed: bool,
 }
 
 impl NodeResult {
@@ -88,6 +91,8 @@ pub struct NodeRecord {
     pub run: u32,
     /// The cursor at which this check last settled or was reset.
     pub changed_at: u64,
+    /// How many runs in a row the worktree has changed under.
+    pub disturbances: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -193,6 +198,9 @@ impl Execution {
         } else if kind == NodeKind::Check {
             self.cursor += 1;
             record.changed_at = self.cursor;
+        }
+        if !matches!(result.status, NodeStatus::Running | NodeStatus::Stale) {
+            record.disturbances = if result.was_disturbed { record.disturbances + 1 } else { 0 };
         }
         record.result = result;
         record

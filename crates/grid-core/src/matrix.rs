@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use crate::{Refusal, Rung, Stage, words::words};
 
 words! {
-    Effort, "effort" { Low, Medium, High, Xhigh, Max }
+    Effort, "level of effort" { Low, Medium, High, Xhigh, Max }
 }
 
 const STAGES: [Stage; 4] = [Stage::Prepare, Stage::Doing, Stage::Review, Stage::Verify];

@@ -104,7 +104,7 @@ impl JsonSchema for Slug {
 }
 
 /// A card's slug, the path of its file, or the number at the front of its title.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct CardRef(pub String);
 

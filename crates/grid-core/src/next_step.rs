@@ -15,6 +15,7 @@ impl Card {
         match &self.flight {
             Some(Flight::Landing(landing)) => return Some(format!("Grid is landing it (step: {})", landing.step)),
             Some(Flight::Closing) => return Some("Grid is removing its worktree".into()),
+            Some(Flight::Rewinding(rewind)) => return Some(format!("Grid is carrying out the {}", rewind.cause)),
             None => {}
         }
         if let Some(parent) = self.parent.as_ref().filter(|_| self.stage != Stage::Close) {
@@ -44,7 +45,11 @@ impl Card {
                 "do the work, write a note headed {}, then grid execution finish --card {slug} --note <file>",
                 REVIEW_HEADINGS.join(", ")
             ),
-            Stage::Review => format!("read the change, then grid review approve {slug}"),
+            Stage::Review if self.is_being_reviewed() => "Grid is running the reviewer's proofs".into(),
+            Stage::Review if self.tally.to_fix > 0 => {
+                format!("read grid review show {slug}, then grid review request-changes {slug}")
+            }
+            Stage::Review => format!("read it with grid review step {slug}, then grid review approve {slug}"),
             Stage::Deliver | Stage::Verify => format!("try the change, then grid card move {slug} close"),
             Stage::Close => return None,
         })

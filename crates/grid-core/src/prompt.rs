@@ -1,6 +1,6 @@
 //! What each agent is told when its session opens.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::{CardType, Role, State, Switch, guidance::Topic, memory::Entry, summary::fitted};
 
@@ -13,6 +13,8 @@ pub struct Setting<'a> {
     pub role: Role,
     /// The session's own copy of the card.
     pub copy: &'a Path,
+    /// Where it works. It starts in the first.
+    pub worktrees: &'a [PathBuf],
     /// The project's first, then what is shared.
     pub memory: &'a [Entry],
     /// The commands of the project's own checks.
@@ -20,7 +22,7 @@ pub struct Setting<'a> {
 }
 
 /// The first message of a session.
-pub fn opening(state: &State, Setting { role, copy, memory, checks }: Setting) -> String {
+pub fn opening(state: &State, Setting { role, copy, worktrees, memory, checks }: Setting) -> String {
     let (card, execution) = (&state.card, &state.execution);
     let mut parts = vec![format!(
         "You are the {role} for Grid card {}: {}\nThe card is {} ($GRID_CARD_PATH). Edits to it are kept.",
@@ -34,7 +36,7 @@ pub fn opening(state: &State, Setting { role, copy, memory, checks }: Setting) -
         Role::Builder => {
             &[Topic::ReviewFormat, Topic::Testing, Topic::Authorization, Topic::Permissions, Topic::Handoffs]
         }
-        Role::Verifier => &[Topic::Permissions],
+        Role::Reviewer | Role::Verifier => &[Topic::Permissions],
     };
     parts.extend(topics.iter().map(|topic| topic.brief(&state.settings)));
     parts.push("`grid help` lists more guidance.".into());
@@ -43,7 +45,12 @@ pub fn opening(state: &State, Setting { role, copy, memory, checks }: Setting) -
     };
     let remembered: Vec<_> = memory.iter().map(|entry| format!("{}: {}", entry.tab, entry.text())).collect();
     quote("memory", &fitted(&remembered, "\n", MEMORY_CAP_BYTES));
-    if role != Role::Verifier {
+    quote(
+        "other-repositories",
+        &Vec::from_iter(worktrees.iter().skip(1).map(|path| path.to_string_lossy())).join("\n"),
+    );
+    // Those who judge the work get the card, and nothing else from the making of it.
+    if matches!(role, Role::Planner | Role::Builder) {
         quote("project-checks", &checks.join("\n"));
         let subcards: Vec<_> = state.subcards.iter().map(|link| format!("{} {}", link.slug, link.stage)).collect();
         quote("subcards", &fitted(&subcards, ", ", MEMORY_CAP_BYTES));
@@ -98,6 +105,24 @@ fn duty(state: &State, role: Role) -> String {
                 },
             );
             say(true, "If that is refused, follow its fix and run it again. Once it passes, end your turn.");
+        }
+        Role::Reviewer => {
+            let base = card.checkouts.first().map_or("", |checkout| &checkout.base);
+            say(
+                true,
+                &format!(
+                    "Someone else built this. Read `git diff {base}...HEAD` cold, in this scratch copy, and try to break it. Trust no claim on the card."
+                ),
+            );
+            say(
+                true,
+                "Record each real fault with `grid review finding critical|important|minor \"<headline>\" --evidence \"<text>\" [--file <path> --line <n>] [--proof '<command>']`.",
+            );
+            say(
+                true,
+                "A proof exits non-zero because of the fault, and with 0 once it is fixed. It runs in a fresh copy, so keep its script under $TMPDIR.",
+            );
+            say(true, "Then run `grid review verdict clean|findings`, and end your turn.");
         }
         Role::Verifier => say(
             true,

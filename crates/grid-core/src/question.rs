@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Card, CardRef, Refusal, SessionId, SessionStatus, Slug, Stage, permission::Call, spend::Budget, words::words,
+    Card, CardRef, Refusal, SessionId, SessionStatus, Slug, Stage, permission::Call, spend::Budget, text::counted,
+    words::words,
 };
 
 /// A question in an agent's own words.
@@ -76,7 +77,9 @@ words! {
 }
 
 pub const APPROVE: &str = "approve";
-pub const RETRY: &str = "retry";
+const RETRY: &str = "retry";
+const START: &str = "start";
+const SEND_BACK: &str = "send-back";
 
 /// Which of a card's items. The last three are read from the card's state, so they cannot be out of date.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -156,18 +159,28 @@ impl Card {
     /// What waits on the owner, the most urgent first.
     pub fn items(&self) -> Vec<Item> {
         let mut items: Vec<_> = self.questions.iter().map(|question| self.item_of(question)).collect();
-        let is_free = self.questions.is_empty() && self.flight.is_none() && self.parent.is_none();
+        let is_free = self.questions.is_empty() && self.flight.is_none() && self.parent.is_none() && !self.awaits_rules;
         let plan_stands = self.session.as_ref().map_or(self.progress.is_some(), |s| s.status == SessionStatus::Idle);
+        let plan_text = match self.progress {
+            Some(_) => "The plan is ready for your approval.",
+            None => "The planner has finished, and saved no execution plan. See what the card says.",
+        };
         items.extend(match (&self.hold, self.stage) {
+            (_, Stage::Review) if self.is_being_reviewed() => None,
+            (_, Stage::Review) if is_free && self.tally.to_fix > 0 => {
+                let text = format!("The reviewer has {} on FIX.", counted(self.tally.to_fix, "finding"));
+                Some(self.item(ItemKey::Review, ItemKind::Review, text, &[SEND_BACK]))
+            }
             (hold, Stage::Review) if is_free => {
                 let text = hold.as_ref().map_or("The work is ready for your review.".into(), Refusal::to_string);
                 Some(self.item(ItemKey::Review, ItemKind::Review, text, &[APPROVE]))
             }
             (_, Stage::Review) => None,
+            (Some(hold), Stage::Inbox) => Some(self.item(ItemKey::Held, ItemKind::Held, hold.to_string(), &[START])),
             (Some(hold), _) => Some(self.item(ItemKey::Held, ItemKind::Held, hold.to_string(), &[RETRY])),
             (None, Stage::Prepare) if is_free && plan_stands => Some(Item {
                 takes_text: self.session.is_some(),
-                ..self.item(ItemKey::Plan, ItemKind::Plan, "The plan is ready for your approval.".into(), &[APPROVE])
+                ..self.item(ItemKey::Plan, ItemKind::Plan, plan_text.into(), &[APPROVE])
             }),
             _ => None,
         });

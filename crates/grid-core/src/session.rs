@@ -124,8 +124,7 @@ impl Session {
             Event::Spent { session, usage } if *session == self.id => self.turn_usage += *usage,
             Event::TurnEnded { end, .. } => {
                 let read = std::mem::take(&mut self.mail_read);
-                let is_remembered = self.conversation.is_some() && matches!(end, TurnEnd::Parked | TurnEnd::OverBudget);
-                if *end == TurnEnd::Completed || is_remembered {
+                if *end == TurnEnd::Completed {
                     self.mail.drain(..read);
                 }
                 self.status = match end {

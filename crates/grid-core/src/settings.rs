@@ -9,6 +9,7 @@ use crate::{
     matrix::{Cell, Choice},
     permission::Trust,
     plan::PlanFormat,
+    review::Reading,
     spend::{Limit, Money},
 };
 
@@ -23,6 +24,28 @@ pub struct Count<const LEAST: u32 = 1>(pub u32);
 /// A difficulty, or `off`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RungOrOff(pub Option<Rung>);
+
+/// Some difficulties with commas between, or `off`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rungs(pub Vec<Rung>);
+
+impl FromStr for Rungs {
+    type Err = Refusal;
+
+    fn from_str(text: &str) -> Result<Self, Refusal> {
+        text.split(',')
+            .filter_map(|word| word.parse().map(|RungOrOff(rung)| rung).transpose())
+            .collect::<Result<_, _>>()
+            .map(Self)
+    }
+}
+
+impl fmt::Display for Rungs {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.0.iter().map(|rung| rung.as_str()).collect();
+        if names.is_empty() { out.write_str("off") } else { out.write_str(&names.join(",")) }
+    }
+}
 
 impl FromStr for Words {
     type Err = Refusal;
@@ -135,7 +158,7 @@ settings! {
     /// What does the work.
     "runtime" runtime: Runtime = Runtime::Manual;
     /// The shell command that the `command` runtime runs for each turn.
-    "agent.command" agent_command: Words = Words::default();
+    "agent.command" agent_command: Words = Words::default(), OwnersAlone;
     /// How often a failed turn is tried again.
     "agent.retries" retries: Count<0> = Count(2);
     /// The seconds without a sign of life after which a turn has failed.
@@ -160,6 +183,16 @@ settings! {
     "plan.auto" plans_approved_up_to: RungOrOff = RungOrOff(None), OwnersAlone;
     /// Whether `grid execution finish` hands a card in.
     "finishGate" finish_gate: Switch = Switch::On, Told;
+    /// The difficulties that get an independent reviewer.
+    "review.adversarial" reviewed_rungs: Rungs = Rungs(vec![Rung::Hard, Rung::VeryHard]), OwnersAlone;
+    /// The hardest cards whose work needs no approval, if nothing about it asks for a look.
+    "review.auto" work_approved_up_to: RungOrOff = RungOrOff(None), OwnersAlone;
+    /// The most files that such work may change.
+    "review.auto.files" most_files_approved: Count = Count(10), OwnersAlone;
+    /// Which findings count, where some were recorded and some written by hand.
+    "reviewCommands" review_commands: Reading = Reading::Command;
+    /// The same for attention items.
+    "attentionItems" attention_items: Reading = Reading::Command;
     /// How work lands.
     "delivery" delivery: DeliveryMode = DeliveryMode::Local, Told;
     /// The stage that Deliver follows.

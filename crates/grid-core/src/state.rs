@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Card, Event, Flight, Project, Route, Session, Settings, Slug, Stage,
     execution::{Execution, NodeResult},
+    ledger::Entry,
     permission::Granted,
+    review::Review,
     spend::{Budget, Limit, Meter},
     text::{CardFile, Fields},
 };
@@ -27,6 +29,8 @@ pub struct State {
     /// Every card that cannot close before this one. Only a command that names blockers reads it.
     pub downstream: Vec<Slug>,
     pub execution: Execution,
+    pub review: Review,
+    pub ledger: Vec<Entry>,
     /// What all cards have used today.
     pub today: Meter,
 }
@@ -54,6 +58,8 @@ impl State {
             subcards: Vec::new(),
             downstream: Vec::new(),
             execution: Execution::default(),
+            review: Review::default(),
+            ledger: Vec::new(),
             today: Meter::default(),
         }
     }
@@ -113,7 +119,8 @@ pub fn apply(state: &mut State, event: &Event) {
         }
         Event::BriefSaved { text } => execution.brief = Some(text.clone()),
         Event::Asked { question } => {
-            card.questions_asked = question.number;
+            card.questions_asked = card.questions_asked.max(question.number);
+            card.questions.retain(|open| open.number != question.number);
             card.questions.push(question.clone());
         }
         Event::Answered { number, .. } | Event::Withdrawn { number } => {
@@ -158,6 +165,15 @@ pub fn apply(state: &mut State, event: &Event) {
             card.hold = Some(refusal.clone());
         }
         Event::Retried => card.hold = None,
+        Event::AwaitsRules { awaits } => card.awaits_rules = *awaits,
+        Event::Rejected => card.approval = None,
+        Event::GateOverridden { .. } => state.review.has_override = true,
+        Event::Review(event) => {
+            state.review.apply(event);
+            card.tally = state.review.tally();
+        }
+        Event::Entered { entry } => state.ledger.push(entry.clone()),
+        Event::RewindAt { rewind } => (card.flight, card.hold) = (Some(Flight::Rewinding(rewind.clone())), None),
         Event::Mailed { .. }
         | Event::TurnQueued { .. }
         | Event::TurnRunning { .. }
@@ -167,10 +183,9 @@ pub fn apply(state: &mut State, event: &Event) {
         | Event::EditPutBack { .. }
         | Event::MoveRefused { .. }
         | Event::GatePassed { .. }
-        | Event::GateOverridden { .. }
         | Event::PlanApproved { .. }
         | Event::ChangesRequested { .. }
-        | Event::Rejected
+        | Event::Undone { .. }
         | Event::CheckPassed { .. } => {}
     }
     if matches!(event, Event::PlanSaved { .. } | Event::NodeChanged { .. } | Event::NodeRetried { .. }) {

@@ -58,7 +58,7 @@ words! {
 
 words! {
     /// What an agent session is there to do, and so what its token allows.
-    Role, "role" { Planner, Builder, Verifier }
+    Role, "role" { Planner, Builder, Reviewer, Verifier }
 }
 
 words! {
@@ -103,7 +103,7 @@ words! {
 }
 
 impl Stage {
-    /// The role whose agent works in this stage.
+    /// The role whose agent always works in this stage. Only some cards get a reviewer.
     pub fn role(self) -> Option<Role> {
         match self {
             Stage::Prepare => Some(Role::Planner),
@@ -120,6 +120,7 @@ impl Role {
         match self {
             Role::Planner => Stage::Prepare,
             Role::Builder => Stage::Doing,
+            Role::Reviewer => Stage::Review,
             Role::Verifier => Stage::Verify,
         }
     }

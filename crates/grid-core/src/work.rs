@@ -1,11 +1,13 @@
 //! What git says about a card's work. The caller reads it; the rules here judge it.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A git commit or tree.
+use crate::review::concerns::Concerns;
+
+/// A git commit, tree or blob.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct ObjectId(pub String);
@@ -17,7 +19,7 @@ impl ObjectId {
 }
 
 /// A worktree's whole content as a commit, uncommitted and untracked files included.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Snapshot {
     pub repo: PathBuf,
     pub commit: ObjectId,
@@ -28,6 +30,8 @@ pub struct Snapshot {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Work {
     pub snapshot: Snapshot,
+    /// The commit that the worktree is on.
+    pub head: ObjectId,
     pub base_tip: ObjectId,
     pub base_tree: ObjectId,
     /// The snapshot merged with the base's tip, or none if they conflict.
@@ -35,6 +39,10 @@ pub struct Work {
     pub conflicts: Vec<String>,
     /// What the branch changed, by absolute path.
     pub files: Vec<PathBuf>,
+    /// Each changed file's mode and blob, by its path in the repository.
+    pub contents: BTreeMap<String, String>,
+    /// None where the diff was not read, because this is the snapshot that was handed in.
+    pub concerns: Option<Concerns>,
     pub reviewed: Option<Reviewed>,
 }
 

@@ -94,8 +94,8 @@ impl Workspace {
         self.project_mut(typed)
     }
 
-    /// Makes a repository a project. Repeating it changes nothing.
-    pub fn adopt(&mut self, repo: Repo, name: Option<&str>) -> Result<&Project, Refusal> {
+    /// Makes a repository a project. Repeating it changes nothing. With `joins`, the project may have others.
+    pub fn adopt(&mut self, repo: Repo, name: Option<&str>, joins: bool) -> Result<&Project, Refusal> {
         let asked = name.map(project_name).transpose()?;
         if let Some(position) = self.projects.iter().position(|p| p.repos.iter().any(|r| r.path == repo.path)) {
             let project = &self.projects[position];
@@ -109,10 +109,10 @@ impl Workspace {
         }
         let folder = repo.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let project = self.ensure(asked.as_deref().unwrap_or(&folder))?;
-        if let Some(other) = project.repos.first() {
+        if let Some(other) = project.repos.first().filter(|_| !joins) {
             return Err(Refusal::decision(
                 format!("the project {} already stands for {}", project.name, other.path.display()),
-                "choose another name with `grid init --name <name>`",
+                "choose another name with `grid init --name <name>`, or add --join to make them one project",
             ));
         }
         project.repos.push(repo);

@@ -1,15 +1,16 @@
 //! Removing a closed card's worktrees and branches, once everything in them is kept under `refs/grid/`.
 
-use grid_core::{Card, Checkout, Outcome, Refusal, Work};
+use grid_core::{Card, Checkout, ObjectId, Outcome, Refusal, Work};
 
 use crate::{
     Repositories,
     program::{Git, split_nul},
+    snapshot::keep,
     worktree,
 };
 
 impl Repositories {
-    pub async fn clean_up(&self, card: &Card, discard: bool) -> Result<Outcome, Refusal> {
+    pub async fn clean_up(&self, card: &Card, discard: bool, keep_branch: bool) -> Result<Outcome, Refusal> {
         let work = self.work(card).await?;
         if !discard && work.iter().any(Work::is_unlanded) {
             return Ok(Outcome::WorkAppeared { work });
@@ -17,15 +18,23 @@ impl Repositories {
         for (checkout, work) in card.checkouts.iter().zip(&work) {
             require_no_nested_work(checkout, work).await?;
         }
-        for checkout in &card.checkouts {
-            self.remove_checkout(card, checkout).await?;
+        for (checkout, work) in card.checkouts.iter().zip(&work) {
+            self.remove_checkout(card, checkout, keep_branch.then_some(&work.snapshot.commit)).await?;
         }
         Ok(Outcome::CleanedUp { saved: work.into_iter().map(|work| work.snapshot).collect() })
     }
 
-    async fn remove_checkout(&self, card: &Card, checkout: &Checkout) -> Result<(), Refusal> {
+    /// With `kept`, the branch stays, at that commit.
+    async fn remove_checkout(&self, card: &Card, checkout: &Checkout, kept: Option<&ObjectId>) -> Result<(), Refusal> {
         let Checkout { repo, path, branch, .. } = checkout;
         let (git, name) = (Git::at(repo), format!("refs/heads/{branch}"));
+        if let Some(tip) = git.branch_tip(branch).await? {
+            // The worktree may have left its branch, and then the snapshot does not hold the branch's commits.
+            keep(&card.slug, &git, &tip).await?;
+        }
+        if let Some(commit) = kept {
+            git.read(["update-ref", &name, &commit.0]).await?;
+        }
         // A folder that is not this repository's worktree is somebody else's.
         if worktree::open(repo, path).await?.is_some() {
             // Renaming is one step, so a crash cannot leave half a worktree to be read as deleted files.
@@ -40,12 +49,8 @@ impl Repositories {
         if !path.exists() {
             self.remove_worktree(repo, path).await?;
         }
-        if let Some(tip) = git.branch_tip(branch).await?
-            && self.checkout_of(repo, &name).await?.is_none()
-        {
-            // The worktree may have left its branch, and then the snapshot does not hold the branch's commits.
-            git.read(["update-ref", &format!("refs/grid/{}/{}", card.slug, tip.short()), &tip.0]).await?;
-            git.read(["update-ref", "-d", &name, &tip.0]).await?;
+        if kept.is_none() && self.checkout_of(repo, &name).await?.is_none() {
+            git.read(["update-ref", "-d", &name]).await?;
         }
         Ok(())
     }

@@ -3,12 +3,16 @@
 //! Everything goes through the `git` program, so the user's hooks, filters and signing apply. Nothing here decides:
 //! it reads facts for the core, and carries out the core's effects.
 
+mod changes;
 mod checks;
 mod cleanup;
+mod copies;
+mod diff;
 mod landing;
 mod plan_checks;
 mod program;
 mod project;
+mod restore;
 mod snapshot;
 mod worktree;
 
@@ -21,6 +25,8 @@ use std::{
 use grid_agents::{Launcher, Slots};
 use grid_core::Slug;
 
+pub use copies::reviewers_copy;
+pub use diff::{Diff, Range};
 pub use project::{branches_of_cards, config, discover, keep_untracked, missing_filters, startable};
 
 /// Works on repositories for one daemon.
@@ -36,6 +42,8 @@ pub struct Repositories {
     pub heavy_checks: Slots,
     /// Only keeps a very wide plan from starting all its checks at once.
     light_checks: Slots,
+    proofs: Slots,
+    diff_folders: Turns,
 }
 
 impl Repositories {
@@ -50,6 +58,8 @@ impl Repositories {
             landings: Turns::default(),
             heavy_checks,
             light_checks,
+            proofs: Slots::new(cores),
+            diff_folders: Turns::default(),
         }
     }
 

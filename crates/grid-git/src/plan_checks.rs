@@ -51,6 +51,6 @@ impl Repositories {
         if status == NodeStatus::Failed {
             evidence = format!("{evidence}\n{}", tail(&log, 6)).trim_end().into();
         }
-        Ok(Some(NodeResult { status, evidence, trees, log: Some(log) }))
+        Ok(Some(NodeResult { status, evidence, trees, log: Some(log), was_disturbed: !moved.is_empty() }))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    fs,
+    fs, io,
     path::{Path, PathBuf},
     process::Stdio,
     time::Duration,
@@ -10,6 +10,10 @@ use std::{
 
 use grid_agents::{Environment, Launch, Launcher, tail};
 use grid_core::{ObjectId, Refusal};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, BufReader},
+    process::Child,
+};
 
 /// For a step that may run the user's hooks or signing program.
 const HOOK_TIMEOUT: Duration = Duration::from_secs(600);
@@ -37,6 +41,8 @@ impl Git {
         // Housekeeping detaches itself, and would be ended half way with the step that set it off.
         let options = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"].map(Into::into).into();
         let env = Environment::ordinary().passing(SIGNING).with("GIT_TERMINAL_PROMPT", "0");
+        // Any worktree can write `refs/replace/`, which would show one object and land another.
+        let env = env.with("GIT_NO_REPLACE_OBJECTS", "1");
         Self { cwd: repo.into(), options, env }
     }
 
@@ -68,22 +74,71 @@ impl Git {
         Ok(if self.output(["var", "GIT_COMMITTER_IDENT"]).await?.status == 0 { self } else { self.by_grid() })
     }
 
-    pub async fn output(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Output, Refusal> {
+    fn spawn(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>, stdout: Stdio) -> Result<Child, Refusal> {
         let mut command = tokio::process::Command::new("git");
         command.args(&self.options).args(args).current_dir(&self.cwd).env_clear().envs(&self.env.0);
-        let output = command.stdin(Stdio::null()).output().await.map_err(|error| {
-            if self.cwd.is_dir() {
-                Refusal::failure(format!("cannot run git: {error}"), "install git 2.38 or newer, then grid restart")
-            } else {
-                Refusal::contract(format!("{} is gone", self.cwd.display()), "put the repository back at that path")
-            }
-        })?;
+        command
+            .stdin(Stdio::null())
+            .stdout(stdout)
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(|error| self.cannot_run(&error))
+    }
+
+    fn cannot_run(&self, error: &io::Error) -> Refusal {
+        if self.cwd.is_dir() {
+            Refusal::failure(format!("cannot run git: {error}"), "install git 2.38 or newer, then grid restart")
+        } else {
+            Refusal::contract(format!("{} is gone", self.cwd.display()), "put the repository back at that path")
+        }
+    }
+
+    async fn finish(&self, child: Child) -> Result<Output, Refusal> {
+        let output = child.wait_with_output().await.map_err(|error| self.cannot_run(&error))?;
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Ok(Output {
             status: output.status.code().unwrap_or(-1),
             stdout: text(&output.stdout),
             stderr: text(&output.stderr),
         })
+    }
+
+    pub async fn output(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Output, Refusal> {
+        self.finish(self.spawn(args, Stdio::piped())?).await
+    }
+
+    pub async fn print_to(
+        &self,
+        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        file: fs::File,
+    ) -> Result<(), Refusal> {
+        self.accept(self.finish(self.spawn(args, file.into())?).await?, &[0]).map(drop)
+    }
+
+    /// Hands over the start of each line that a command prints, and holds no more than that.
+    pub async fn lines(
+        &self,
+        args: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        mut take: impl FnMut(&[u8]),
+    ) -> Result<(), Refusal> {
+        const KEPT_BYTES: u64 = 4096;
+        let mut child = self.spawn(args, Stdio::piped())?;
+        let (mut printed, mut line, mut is_start) =
+            (BufReader::new(child.stdout.take().expect("it was piped")), Vec::new(), true);
+        while (&mut printed)
+            .take(KEPT_BYTES)
+            .read_until(b'\n', &mut line)
+            .await
+            .map_err(|error| self.cannot_run(&error))?
+            > 0
+        {
+            if is_start {
+                take(&line);
+            }
+            is_start = line.ends_with(b"\n");
+            line.clear();
+        }
+        self.accept(self.finish(child).await?, &[0]).map(drop)
     }
 
     /// What a command that must succeed prints, less the last line end.

@@ -1,15 +1,16 @@
 //! Reading a card's work as a commit, without touching its index, branch or files.
 
 use std::{
+    collections::BTreeSet,
     fs::{self, File},
     io,
     path::Path,
 };
 
-use grid_core::{Card, Checkout, ObjectId, Refusal, Reviewed, Snapshot, Work};
+use grid_core::{Card, Checkout, ObjectId, Refusal, Reviewed, Slug, Snapshot, Work};
 
 use crate::{
-    Repositories,
+    Repositories, changes, config,
     program::{Git, split_nul},
     worktree,
 };
@@ -59,22 +60,39 @@ pub(crate) async fn read_work(card: &Card, checkout: &Checkout) -> Result<(Work,
         None => committed.clone(),
     };
     let handed_in = card.handed_in.iter().find(|handed_in| handed_in.repo == checkout.repo);
-    let (mut merged, mut conflicts, mut files) = (Some(base_tree.clone()), Vec::new(), Vec::new());
+    let (mut merged, mut conflicts, mut changes, mut concerns) =
+        (Some(base_tree.clone()), Vec::new(), Vec::new(), None);
     if snapshot.commit != base_tip {
+        let (tried, fork) = tokio::try_join!(
+            merge(&repo, &base_tip, &snapshot.commit),
+            merge_base(&repo, &base_tip.0, &snapshot.commit)
+        )?;
+        ((merged, conflicts), changes) = (tried, changes::raw(&repo, &fork, &snapshot.commit).await?);
         if handed_in != Some(&snapshot) {
-            let name = format!("refs/grid/{}/{}", card.slug, snapshot.commit.short());
-            repo.read(["update-ref", &name, &snapshot.commit.0]).await?;
+            let has_checks = config(&checkout.repo).is_ok_and(|config| !config.checks.is_empty());
+            let read = changes::concerns(&repo, [&fork, &snapshot.commit], &changes, has_checks);
+            concerns = Some(tokio::try_join!(read, keep(&card.slug, &repo, &snapshot.commit))?.0);
         }
-        (merged, conflicts) = merge(&repo, &base_tip, &snapshot.commit).await?;
-        let names = changed(&repo, &[&format!("{}...{}", base_tip.0, snapshot.commit.0)]).await?;
-        files = names.iter().map(|name| checkout.path.join(name)).collect();
     }
+    let names = changes.iter().flat_map(|change| change.old_path.iter().chain([&change.path]));
+    let files = BTreeSet::from_iter(names).into_iter().map(|name| checkout.path.join(name)).collect();
+    let contents = changes.iter().map(|change| (change.path.clone(), change.content())).collect();
     let reviewed = match handed_in {
         Some(handed_in) => Some(compare(&repo, handed_in, &snapshot, &merged, &base_tip).await?),
         None => None,
     };
     let is_dirty = snapshot != committed;
-    Ok((Work { snapshot, base_tip, base_tree, merged, conflicts, files, reviewed }, is_dirty))
+    let head = committed.commit;
+    Ok((Work { snapshot, head, base_tip, base_tree, merged, conflicts, files, contents, concerns, reviewed }, is_dirty))
+}
+
+/// Keeps a commit for good, under `refs/grid/`.
+pub(crate) async fn keep(card: &Slug, repo: &Git, commit: &ObjectId) -> Result<(), Refusal> {
+    repo.read(["update-ref", &format!("refs/grid/{card}/{}", commit.short()), &commit.0]).await.map(drop)
+}
+
+pub(crate) async fn merge_base(repo: &Git, base: &str, commit: &ObjectId) -> Result<ObjectId, Refusal> {
+    repo.read(["merge-base", base, &commit.0]).await.map(ObjectId)
 }
 
 fn disowned(checkout: &Checkout) -> Refusal {
@@ -120,7 +138,11 @@ fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 /// The merged tree, or the files that conflict.
-async fn merge(repo: &Git, base: &ObjectId, commit: &ObjectId) -> Result<(Option<ObjectId>, Vec<String>), Refusal> {
+pub(crate) async fn merge(
+    repo: &Git,
+    base: &ObjectId,
+    commit: &ObjectId,
+) -> Result<(Option<ObjectId>, Vec<String>), Refusal> {
     let output =
         repo.ask(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", &base.0, &commit.0]).await?;
     let mut items = split_nul(&output.stdout).map(String::from);

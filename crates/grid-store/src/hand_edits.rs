@@ -8,13 +8,13 @@ use std::{
 };
 
 use grid_core::{
-    Actor, Checkout, Command, Facts, Need, Refusal, Slug, Stage,
+    Actor, Changes, Checkout, Command, Facts, Need, Refusal, Slug, Stage,
     text::{CardFile, Fields},
 };
 use rusqlite::params;
 
 use crate::{
-    Decided, Problem, Txn,
+    Decided, Problem, Target, Txn,
     files::{is_leftover, read_text, stamp},
     txn::OnDisk,
 };
@@ -152,10 +152,21 @@ impl Txn<'_> {
     /// A file that appears on a live board enters at Inbox, and its `stage:` is a request like any other.
     fn adopt(&mut self, slug: &Slug) -> Result<(), Refusal> {
         let Some((saved, mut file, fields)) = self.read_stranger(slug)? else { return Ok(()) };
+        let blockers = fields.blocked_by.clone();
         file.set_fields(&Fields { stage: Stage::Inbox, ..fields }, 0);
         let (entered, now) = (file.to_string(), crate::now());
         let restore = Command::Restore { text: entered.clone(), checkouts: Vec::new() };
         let _ = self.run(self.unfiled(slug)?, &restore, &Facts::new(Actor::Grid, now), OnDisk::Text(&saved))?;
+        // Its blockers meet the rule that any card's do, and are dropped if they make a cycle.
+        for blocked_by in [blockers, Vec::new()] {
+            let describe = Command::Describe(Changes { blocked_by: Some(blocked_by), ..Changes::default() });
+            if self
+                .submit(&Target::Card(slug.clone()), &describe, &Facts::new(Actor::Grid, now))?
+                .is_ok_and(|done| done.refusal.is_none())
+            {
+                break;
+            }
+        }
         let stored = self.read.text(slug)?;
         let state = self.load(slug, &stored)?;
         self.run(state, &edit(&entered, &saved), &Facts::new(Actor::File, now), OnDisk::Text(&stored)).map(drop)

@@ -38,6 +38,13 @@ impl Reader {
         })
     }
 
+    /// The event that holds the plan as it was last approved.
+    pub fn plan_approval(&self, card: &Slug) -> Result<Option<Event>, Refusal> {
+        let sql =
+            "SELECT event FROM events WHERE card = ? AND event ->> 'event' = 'plan_approved' ORDER BY seq DESC LIMIT 1";
+        Ok(self.rows(sql, [card.number], |row| json(row, 0))?.pop())
+    }
+
     pub(crate) fn put_execution(&self, card: &Slug, execution: &Execution) -> Result<(), Refusal> {
         let sql = "INSERT OR REPLACE INTO executions VALUES (?, ?, ?)";
         self.execute(sql, params![card.number, execution.rev, to_json(execution)?]).map(drop)

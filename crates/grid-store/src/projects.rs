@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Layout, files, schema::refuse_newer};
 
+const NOTICE: &str =
+    "# Grid writes this file, and keeps no comments. Use `grid settings`, or `grid restart` after an edit.";
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -46,7 +48,7 @@ impl Projects {
         if workspace != before {
             let path = self.layout.projects();
             let body = toml::to_string(&workspace).map_err(|error| Refusal::file(&path, error))?;
-            files::write_durably(&path, &format!("version = {VERSION}\n\n{body}"))?;
+            files::write_durably(&path, &format!("{NOTICE}\nversion = {VERSION}\n\n{body}"))?;
         }
         *current = Arc::new(workspace);
         Ok(answer)

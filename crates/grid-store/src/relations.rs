@@ -15,7 +15,12 @@ impl Reader {
     /// The card with its surroundings. `file` is its text as stored.
     pub(crate) fn surrounded(&self, unfiled: State, file: &str) -> Answer<State> {
         let card = self.card(&(&unfiled.card.slug).into())?;
+        let sql = "SELECT review, ledger FROM reviews WHERE card = ?";
+        let (review, ledger) =
+            self.rows(sql, [card.slug.number], |row| Ok((json(row, 0)?, json(row, 1)?)))?.pop().unwrap_or_default();
         Ok(State {
+            review,
+            ledger,
             file: CardFile::split(file)?,
             blockers: self.blockers(&card)?,
             dependents: self.dependents(card.slug.number)?,

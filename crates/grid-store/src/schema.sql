@@ -36,6 +36,8 @@ CREATE TABLE revisions (
     PRIMARY KEY (card, rev)
 );
 
+CREATE TABLE reviews (card INTEGER PRIMARY KEY, review TEXT NOT NULL, ledger TEXT NOT NULL);
+
 -- What all cards used on each day.
 CREATE TABLE days (day INTEGER PRIMARY KEY, meter TEXT NOT NULL);
 

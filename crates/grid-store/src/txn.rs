@@ -200,6 +200,10 @@ impl Txn<'_> {
         if state.execution != before.execution {
             self.read.put_execution(slug, &state.execution)?;
         }
+        if (&state.review, &state.ledger) != (&before.review, &before.ledger) {
+            let sql = "INSERT OR REPLACE INTO reviews VALUES (?, ?, ?)";
+            self.read.execute(sql, params![slug.number, to_json(&state.review)?, to_json(&state.ledger)?])?;
+        }
         // Whoever waits on a masterplan is woken by its subcards too.
         self.own.changed.extend([slug].into_iter().chain(&card.parent).cloned());
         match on_disk {

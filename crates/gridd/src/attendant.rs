@@ -88,7 +88,7 @@ impl<'a> Attendant<'a> {
         };
         self.to_agent = None;
         while let Some(report) = reports.recv().await {
-            if let Report::Spent { .. } = report {
+            if let Report::Spent { .. } | Report::Wrote(_) = report {
                 self.take(report).await?;
             }
         }
@@ -129,6 +129,7 @@ impl<'a> Attendant<'a> {
                 let _ = reply.send(ruling.unwrap_or_else(|refusal| Ruling::Deny(refusal.to_string())));
                 Ok(())
             }
+            Report::Wrote(file) => self.daemon.wrote(&self.card, &session, file).await,
             Report::Ask(asking) => {
                 match self.ask(&asking.topics).await {
                     Ok(numbers) => self.held.push(Held { asking, numbers, since: Instant::now() }),

@@ -132,7 +132,7 @@ fn assemble(Places { home, workspace, .. }: Places, queues: Arc<Queues>) -> Resu
         gates: Gates::bundled(&Host { cache: Some(home.root.join("compiled")), ..Host::default() })?,
         repositories: Repositories::new(launcher.clone(), home.root.join("logs"), home.root.join("landing")),
         sessions: Sessions::new(),
-        plan_checks: Default::default(),
+        runs: Default::default(),
         tokens: Default::default(),
         stopping: Default::default(),
         home,

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use grid_core::{Actor, Command, Facts, Need, Outcome, Refusal, Slug};
+use grid_core::{Actor, Code, Command, Facts, Need, Outcome, Refusal, Slug};
 use grid_store::{Decided, EffectId, Filter, Target, Txn};
 
-use crate::daemon::Daemon;
+use crate::{daemon::Daemon, effects::RETRY_AFTER};
 
 /// A command needs a few facts, and each again if the card changes while it is being found out.
 const MOST_ATTEMPTS: usize = 24;
@@ -19,6 +19,19 @@ impl Daemon {
 
     pub async fn report(&self, card: &Slug, outcome: Outcome) -> Result<Decided, Refusal> {
         self.ask(Target::Card(card.clone()), &Actor::Grid, Command::Report(outcome)).await
+    }
+
+    /// For an outcome that nothing would report again, so it is retried until it is stored, as after a full disk.
+    pub async fn report_surely(&self, card: &Slug, outcome: Outcome) {
+        while let Err(refusal) =
+            self.submit(Target::Card(card.clone()), &Actor::Grid, Command::Report(outcome.clone()), None).await
+        {
+            tracing::error!("{card}: {refusal}");
+            if refusal.code != Code::Failure {
+                return;
+            }
+            tokio::time::sleep(RETRY_AFTER).await;
+        }
     }
 
     /// Lets each card in the Queue see whether a new rule or budget has answered it.

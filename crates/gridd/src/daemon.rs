@@ -13,7 +13,7 @@ use grid_git::Repositories;
 use grid_store::{Store, Txn};
 use tokio::sync::{oneshot, watch};
 
-use crate::{plan_checks::PlanChecks, sessions::Sessions, tokens::Tokens};
+use crate::{runs::Runs, sessions::Sessions, tokens::Tokens};
 
 pub struct Daemon {
     pub home: Home,
@@ -22,7 +22,7 @@ pub struct Daemon {
     pub launcher: Arc<Launcher>,
     pub repositories: Repositories,
     pub sessions: Sessions,
-    pub plan_checks: PlanChecks,
+    pub runs: Runs,
     pub tokens: Tokens,
     pub changes: Arc<Changes>,
     pub stopping: watch::Sender<bool>,

@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 use crate::daemon::{Daemon, locked};
 
 /// How long to wait when an outcome cannot be stored, as on a full disk.
-const RETRY_AFTER: Duration = Duration::from_secs(5);
+pub const RETRY_AFTER: Duration = Duration::from_secs(5);
 
 /// The effects that wait for each card. A card has an entry for as long as it has a worker.
 pub struct Queues {
@@ -68,14 +68,17 @@ async fn carry_out(daemon: &Arc<Daemon>, queued: &Queued, turns: &mut Vec<Turn>)
     let answered = async {
         let card = daemon.card(&queued.card)?;
         let (target, actor, command) = match &queued.effect {
-            Effect::Submit { card, actor, command } => (card, actor, command.clone()),
+            Effect::Submit { card, actor, command } => (Target::Card(card.clone()), actor, command.clone()),
+            Effect::FileCard { new } => {
+                (Target::New(card.slug.project.clone()), &Actor::Grid, Command::File(new.clone()))
+            }
             effect => match run(daemon, &card, effect, turns).await? {
-                Some(outcome) => (&card.slug, &Actor::Grid, Command::Report(outcome)),
+                Some(outcome) => (Target::Card(card.slug.clone()), &Actor::Grid, Command::Report(outcome)),
                 None => return Ok(false),
             },
         };
-        let decided = daemon.submit(Target::Card(target.clone()), actor, command, Some(id)).await?;
-        decided.refusal.inspect(|refusal| tracing::info!("{target}: {}", refusal.message));
+        let decided = daemon.submit(target, actor, command, Some(id)).await?;
+        decided.refusal.inspect(|refusal| tracing::info!("{}: {}", decided.card.slug, refusal.message));
         Ok::<_, Refusal>(true)
     };
     match answered.await {
@@ -110,9 +113,10 @@ async fn run(
         }
         Effect::StopAgent { session } => {
             daemon.sessions.stop(session).await;
+            daemon.tokens.revoke(session);
             return Ok(None);
         }
-        Effect::MatchChecks => return daemon.match_checks(card).await.map(|()| None),
+        Effect::MatchChecks => return daemon.match_runs(card).await.map(|()| None),
         Effect::AddRule { rule } => {
             daemon.store.projects.change(|workspace| workspace.project_mut(&slug.project)?.add_rule(rule.clone()))?;
             return daemon.reconsider().await.map(|()| None);
@@ -123,11 +127,23 @@ async fn run(
             tokio::spawn(async move { daemon.notify(&card, &text).await });
             return Ok(None);
         }
-        Effect::Submit { .. } => return Ok(None),
+        Effect::MakeReviewersCopies => {
+            let made = git.make_reviewers_copies(card).await;
+            return Ok(Some(
+                made.map_or_else(|refusal| Outcome::WorktreesFailed { refusal }, |()| Outcome::WorktreesReady),
+            ));
+        }
+        Effect::RemoveReviewersCopies => {
+            let _ = git.remove_reviewers_copies(card).await.inspect_err(|refusal| tracing::warn!("{slug}: {refusal}"));
+            return Ok(None);
+        }
+        Effect::Submit { .. } | Effect::FileCard { .. } => return Ok(None),
+        Effect::Save => git.work(card).await.map(|work| Outcome::Saved { work }),
+        Effect::Restore { saved } => git.restore(card, saved).await,
         Effect::Merge => git.merge(card).await,
         Effect::Check { candidates } => git.check(slug, candidates).await,
         Effect::MoveBase { candidate } => git.move_base(slug, candidate).await,
-        Effect::CleanUp { discard } => git.clean_up(card, *discard).await,
+        Effect::CleanUp { discard, keep_branch } => git.clean_up(card, *discard, *keep_branch).await,
     };
     Ok(Some(step.unwrap_or_else(|refusal| Outcome::StepFailed { refusal })))
 }

@@ -1,5 +1,7 @@
 //! Ruling on a tool call or a plan's command, and putting it to the owner.
 
+use std::path::PathBuf;
+
 use grid_core::{
     Card, Outcome, Refusal, Role, SessionId, Slug,
     permission::{Call, Policy, Ruling},
@@ -9,7 +11,7 @@ use grid_core::{
 use crate::{card_copy::SessionFolder, daemon::Daemon};
 
 impl Daemon {
-    /// With no session, the call is a check of the card's plan. A grant for once is used up here.
+    /// With no session, the call is a check or a proof. A grant for once is used up here.
     pub async fn rule(&self, card: &Slug, session: Option<&SessionId>, call: &Call) -> Result<Ruling, Refusal> {
         match self.policy(self.card(card)?, session)?.rule(call) {
             Ruling::AllowOnce => {
@@ -34,7 +36,11 @@ impl Daemon {
         }
         Ok(Policy {
             role,
-            worktrees: card.checkouts.iter().map(|checkout| checkout.path.clone()).collect(),
+            worktrees: card
+                .checkouts
+                .iter()
+                .flat_map(|checkout| [checkout.path.clone(), grid_git::reviewers_copy(checkout)])
+                .collect(),
             folder: session.map(|id| SessionFolder::of(&self.home, id).own()),
             bases: card.checkouts.into_iter().map(|checkout| checkout.base).collect(),
             own_commands,
@@ -42,6 +48,13 @@ impl Daemon {
             rules: project.rules(),
             grants: card.grants,
         })
+    }
+
+    /// Journals a file that a tool writes. The card and the session's own files are bookkeeping, and not work.
+    pub async fn wrote(&self, card: &Slug, session: &SessionId, file: PathBuf) -> Result<(), Refusal> {
+        let is_grids = file.starts_with(SessionFolder::of(&self.home, session).own())
+            || file.starts_with(self.store.layout.cards());
+        if is_grids { Ok(()) } else { self.report(card, Outcome::Wrote { file }).await.map(drop) }
     }
 
     /// Returns the question's number.

@@ -129,7 +129,8 @@ impl Read for ShowHistory {
     fn answer(&self, board: &Board) -> Result<History, Refusal> {
         let card = board.reader.card(&self.card)?;
         let notable = board.reader.history(&card.slug)?.into_iter().filter(|logged| logged.event.is_notable());
-        Ok(History { events: notable.map(history_entry).collect(), card: board.view(card)? })
+        let ledger = board.reader.state(&card.slug, board.projects)?.ledger;
+        Ok(History { events: notable.map(history_entry).collect(), ledger, card: board.view(card)? })
     }
 }
 

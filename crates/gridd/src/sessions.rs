@@ -66,47 +66,67 @@ impl Sessions {
         self.limits.send_modify(|limits| _ = limits.insert(runtime, until));
     }
 
+    fn heed_limit(&self, session: &Session) {
+        if let (SessionStatus::Paused, Some(until)) = (session.status, session.not_before) {
+            self.limit(session.runtime, until);
+        }
+    }
+
+    fn limited_until(&self, runtime: Runtime) -> Option<Millis> {
+        self.limits.borrow().get(&runtime).copied().filter(|until| *until > grid_store::now())
+    }
+}
+
+impl Daemon {
     /// A session that may start now takes its place in the line before this returns.
-    fn wait_in_line(&self, session: &Session) -> impl Future<Output = Slot> + use<> {
-        let (slots, limits, mut changes) = (self.slots.clone(), self.limits.subscribe(), self.limits.subscribe());
-        let Session { runtime, not_before, queued_at, .. } = *session;
-        let time_left = move || {
-            let opens = limits.borrow().get(&runtime).copied().max(not_before)?;
-            u64::try_from(opens - grid_store::now()).ok().filter(|left| *left > 0).map(Duration::from_millis)
+    fn wait_in_line(self: Arc<Self>, card: Slug, session: Session) -> impl Future<Output = Slot> + use<> {
+        let Session { id, runtime, not_before, queued_at, status, .. } = session;
+        // A pause is the runtime's, so that lifting it frees every session at once.
+        let retry_at = not_before.filter(|_| status != SessionStatus::Paused);
+        let opens = move |sessions: &Sessions| {
+            sessions.limited_until(runtime).max(retry_at).filter(|at| *at > grid_store::now())
         };
-        let mut place = time_left().is_none().then(|| slots.take(queued_at));
+        let (mut changes, mut place) = (
+            self.sessions.limits.subscribe(),
+            opens(&self.sessions).is_none().then(|| self.sessions.slots.take(queued_at)),
+        );
         async move {
             loop {
-                while let Some(left) = time_left() {
+                while let Some(at) = opens(&self.sessions) {
                     place = None;
+                    if let Some(until) = self.sessions.limited_until(runtime) {
+                        self.report_surely(&card, Outcome::Paused { session: id.clone(), until }).await;
+                    }
+                    let left = Duration::from_millis((at - grid_store::now()).max(0).unsigned_abs());
                     let _ = tokio::time::timeout(left.min(LOOK_AT_CLOCK), changes.changed()).await;
                 }
-                let slot = place.take().unwrap_or_else(|| slots.take(queued_at)).await;
+                let slot = place.take().unwrap_or_else(|| self.sessions.slots.take(queued_at)).await;
                 // The turn that gave up this slot may have met a limit.
-                if time_left().is_none() {
+                if opens(&self.sessions).is_none() {
                     return slot;
                 }
             }
         }
     }
-}
 
-impl Daemon {
     pub async fn wake_agent(self: &Arc<Self>, card: &Slug, id: &SessionId) {
         if locked(&self.sessions.turns).get(id).is_some_and(|running| running.wake.send(()).is_ok()) {
             return;
         }
         self.sessions.stop(id).await;
         let Ok(Some((session, _))) = self.session(card, id) else { return };
+        if session.status == SessionStatus::Running {
+            // Its turn was stopped by an effect left over from before a restart.
+            return self
+                .report_surely(card, Outcome::TurnEnded { session: session.id, end: TurnEnd::DaemonStopped })
+                .await;
+        }
         if !matches!(session.status, SessionStatus::Queued | SessionStatus::Paused) {
             return;
         }
         let ((wake, woken), daemon, card) = (mpsc::unbounded_channel(), self.clone(), card.clone());
-        let slot = self.sessions.wait_in_line(&session);
-        let task = tokio::spawn(async move {
-            let ran = daemon.run_in_turn(&card, session, slot, woken).await;
-            let _ = ran.inspect_err(|refusal| tracing::error!("{card}: {refusal}"));
-        });
+        let slot = self.clone().wait_in_line(card.clone(), session.clone());
+        let task = tokio::spawn(async move { daemon.run_in_turn(&card, session, slot, woken).await });
         locked(&self.sessions.turns).insert(id.clone(), Running { wake, task, last_request: None });
     }
 
@@ -116,21 +136,19 @@ impl Daemon {
         session: Session,
         slot: impl Future<Output = Slot>,
         mut woken: mpsc::UnboundedReceiver<()>,
-    ) -> Result<(), Refusal> {
+    ) {
         // Held until the end is stored, so that the board never shows more running than the cap.
         let _slot = tokio::select! {
             slot = slot => slot,
-            () = async { while woken.recv().await.is_some() {} } => return Ok(()),
+            () = async { while woken.recv().await.is_some() {} } => return,
         };
         let end = self.take_turn(card, &session.id, woken).await;
         let Some(end) = end.unwrap_or_else(|refusal| Some(TurnEnd::Failed { cause: refusal.to_string() })) else {
-            return Ok(());
+            return;
         };
         tracing::info!("{} {end}", session.id);
-        if let TurnEnd::Limited { until } = end {
-            self.sessions.limit(session.runtime, until);
-        }
-        self.report(card, Outcome::TurnEnded { session: session.id, end }).await.map(drop)
+        self.report_surely(card, Outcome::TurnEnded { session: session.id.clone(), end }).await;
+        self.session(card, &session.id).into_iter().flatten().for_each(|(now, _)| self.sessions.heed_limit(&now));
     }
 
     pub fn session(&self, card: &Slug, id: &SessionId) -> Result<Option<(Session, Card)>, Refusal> {
@@ -141,14 +159,15 @@ impl Daemon {
     /// Takes up the turns and checks that the last daemon left. All are in line before any starts, to keep their order.
     pub async fn resume(self: &Arc<Self>) -> Result<(), Refusal> {
         let (busy, pending) = self.store.read(|reader| Ok((reader.busy()?, reader.pending_effects()?)))?;
+        busy.iter().flat_map(|card| &card.session).for_each(|session| self.sessions.heed_limit(session));
         for card in busy {
-            self.match_checks(&card).await?;
-            let Some(Session { id, status, runtime, not_before, .. }) = card.session else { continue };
-            if let (SessionStatus::Paused, Some(until)) = (status, not_before) {
-                self.sessions.limit(runtime, until);
-            }
+            self.match_runs(&card).await?;
+            let Some(Session { id, .. }) = card.session else { continue };
             self.report(&card.slug, Outcome::TurnEnded { session: id.clone(), end: TurnEnd::DaemonStopped }).await?;
-            if !pending.iter().any(|queued| queued.card == card.slug && queued.effect == Effect::MakeWorktrees) {
+            if !pending
+                .iter()
+                .any(|queued| queued.card == card.slug && !matches!(queued.effect, Effect::WakeAgent { .. }))
+            {
                 self.wake_agent(&card.slug, &id).await;
             }
         }

@@ -1,8 +1,8 @@
-//! Who each token stands for. Tokens live only as long as the daemon, and a session's only as long as its turn.
+//! Who each token stands for. Tokens live only as long as the daemon, and a session's until it is stopped.
 
 use std::{collections::HashMap, sync::Mutex};
 
-use grid_core::Actor;
+use grid_core::{Actor, SessionId};
 use sha2::{Digest, Sha256};
 
 use crate::daemon::locked;
@@ -24,8 +24,8 @@ impl Tokens {
         token
     }
 
-    pub fn revoke(&self, token: &str) {
-        locked(&self.0).remove(&digest(token));
+    pub fn revoke(&self, session: &SessionId) {
+        locked(&self.0).retain(|_, holder| !matches!(holder, Actor::Session { id, .. } if id == session));
     }
 
     pub fn holder(&self, token: &str) -> Option<Actor> {

@@ -5,7 +5,8 @@ use std::{env, fs, path::PathBuf};
 use grid_agents::{Claude, Environment, Line, Reports, Runtime as _, ShellCommand, TOKEN_VARIABLE, Turn};
 use grid_api::Home;
 use grid_core::{
-    Actor, Outcome, Refusal, Runtime, Session, SessionId, SessionStatus, Slug, State, TurnEnd,
+    Actor, Checkout, Outcome, Refusal, Role, Runtime, Session, SessionId, SessionStatus, Slug, State, TurnEnd,
+    ledger::Saved,
     memory::SHARED,
     prompt::{self, Setting},
 };
@@ -39,15 +40,22 @@ impl Daemon {
         self.merge_copy_or_log(&actor).await;
         let state = self.state(slug)?;
         let mut turn = self.prepare_turn(&state, &session)?;
-        let token = self.tokens.issue(actor.clone());
-        turn.env = turn.env.with(TOKEN_VARIABLE, &token);
+        self.tokens.revoke(id);
+        turn.env = turn.env.with(TOKEN_VARIABLE, self.tokens.issue(actor.clone()));
+        // A reviewer works in a copy, so its turn can change nothing that git would show.
+        let before = if session.role == Role::Reviewer { None } else { self.repositories.work(&state.card).await.ok() };
 
         let ((to_agent, messages), (reports, from_agent)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
         let attendant = Attendant::new(self, &state, &session, to_agent);
         let run = self.run_agent(&state, session.runtime, turn, Line { messages, reports: Reports(reports) });
         let (end, attended) = tokio::join!(run, attendant.attend(woken, from_agent));
-        self.tokens.revoke(&token);
         self.merge_copy_or_log(&actor).await;
+        if let Some(before) = before
+            && let Ok(after) = self.repositories.work(&state.card).await
+        {
+            let before = Saved::all(&state.card.checkouts, &before);
+            self.report(slug, Outcome::Scanned { stage: state.card.stage, before, after }).await?;
+        }
         Ok(match attended? {
             Attended::ToItsEnd => Some(end),
             Attended::CutShort(end) => Some(end),
@@ -90,18 +98,22 @@ impl Daemon {
         if card.slug.project != SHARED {
             memory.extend(self.store.layout.memory(SHARED)?);
         }
+        let place = |checkout: &Checkout| {
+            if role == Role::Reviewer { grid_git::reviewers_copy(checkout) } else { checkout.path.clone() }
+        };
+        let worktrees: Vec<_> = card.checkouts.iter().map(place).collect();
         Ok(Turn {
-            worktrees: card.checkouts.iter().map(|checkout| checkout.path.clone()).collect(),
             folder: folder.own(),
             env,
             choice: state.settings.choice(card.rung, card.stage),
             opening: prompt::opening(
                 state,
-                Setting { role, copy: &copy, memory: &memory, checks: &config.check_commands() },
+                Setting { role, copy: &copy, worktrees: &worktrees, memory: &memory, checks: &config.check_commands() },
             ),
             mail: session.mail.iter().map(|mail| mail.text.clone()).collect(),
             conversation: session.conversation.clone(),
             transcript: folder.transcript(),
+            worktrees,
         })
     }
 }

@@ -190,6 +190,12 @@ impl Grid {
         Repo { path: card["worktree"].as_str().unwrap_or_else(|| panic!("{card}")).into(), ..self.repo.clone() }
     }
 
+    /// Gives the project a check, so that Grid raises nothing about the lack of one.
+    pub fn checked(self) -> Self {
+        self.repo.commit("grid.toml", "checks.test = 'true'\n");
+        self
+    }
+
     /// Files a card straight into Doing, and returns its worktree.
     #[track_caller]
     pub fn begin(&self, title: &str) -> Repo {

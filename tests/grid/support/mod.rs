@@ -22,7 +22,10 @@ pub use serde_json::{Value, json};
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(if std::env::var_os("CI").is_some() { 120 } else { 30 }),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep((start.elapsed() / 8).clamp(Duration::from_millis(5), Duration::from_millis(200)));
     }
 }

@@ -14,7 +14,7 @@ use super::{
     tools::ToolUse,
     wire::{self, Hook, Request},
 };
-use crate::Reports;
+use crate::{Report, Reports};
 
 const ASKING_TOOL: &str = "AskUserQuestion";
 
@@ -27,6 +27,12 @@ pub async fn answer(id: &str, request: Request, cwd: &Path, reports: &Reports) -
         Request::HookCallback { callback_id: Hook::Refused, input } => {
             let retry = permit(input.call(cwd), "Claude Code's own check refused it", false, reports).await.is_ok();
             json!({ "hookSpecificOutput": { "hookEventName": "PermissionDenied", "retry": retry } })
+        }
+        Request::HookCallback { callback_id: Hook::Wrote, input } => {
+            if let Call::Write(file) = input.call(cwd) {
+                reports.send(Report::Wrote(file));
+            }
+            json!({})
         }
         Request::CanUseTool(tool) => {
             let input = match tool.tool_name.as_str() {

@@ -30,6 +30,11 @@ impl ToolUse {
 
 /// The file that a write to `path` would reach, though it and its folders may not exist yet.
 fn resolved(path: &Path) -> PathBuf {
+    const MOST_LINKS: u32 = 40;
+    resolved_within(path, &mut { MOST_LINKS })
+}
+
+fn resolved_within(path: &Path, links: &mut u32) -> PathBuf {
     let mut reached = PathBuf::new();
     for part in path.components() {
         match part {
@@ -38,11 +43,28 @@ fn resolved(path: &Path) -> PathBuf {
         }
         if let Ok(real) = reached.canonicalize() {
             reached = real;
-        } else if let Ok(target) = reached.read_link() {
+        } else if let (Ok(target), 1..) = (reached.read_link(), *links) {
             // A link to nothing: writing through it creates its target. A loop is left for the write to fail on.
-            let target = reached.with_file_name("").join(target);
-            reached = if target.is_symlink() { PathBuf::from("/") } else { resolved(&target) };
+            *links -= 1;
+            reached = resolved_within(&reached.with_file_name("").join(target), links);
         }
     }
     reached
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn links_are_followed_and_a_loop_ends() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        symlink("/nowhere/yet", root.join("out")).unwrap();
+        symlink("build/out", root.join("build")).unwrap();
+        assert_eq!(resolved(&root.join("new/../out/file")), Path::new("/nowhere/yet/file"));
+        assert!(resolved(&root.join("build/file")).starts_with(root.join("build")));
+    }
 }

@@ -111,6 +111,7 @@ pub enum Request {
 pub enum Hook {
     Before,
     Refused,
+    Wrote,
 }
 
 /// Grid's own requests. Each one's name is also its id.
@@ -196,9 +197,10 @@ pub struct TurnResult {
 
 pub fn request(asked: Asked) -> Value {
     let request = match asked {
-        // The first callback sees every tool call, and blocks it if Grid does not answer. The second waits on a person.
+        // The first callback sees every tool call, and blocks it if Grid does not answer. The last waits on a person.
         Asked::Initialize => json!({ "subtype": "initialize", "hooks": {
             "PreToolUse": [{ "hookCallbackIds": [Hook::Before], "timeout": 60, "onFailure": "block" }],
+            "PostToolUse": [{ "matcher": "Write|Edit|MultiEdit|NotebookEdit", "hookCallbackIds": [Hook::Wrote] }],
             "PermissionDenied": [{ "hookCallbackIds": [Hook::Refused], "timeout": 86_400 }],
         } }),
         Asked::Baseline | Asked::Usage | Asked::LastUsage => json!({ "subtype": "get_usage", "skip_behaviors": true }),

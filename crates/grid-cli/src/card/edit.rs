@@ -13,7 +13,7 @@ pub struct Args {
     #[command(flatten)]
     which: OneCard,
     /// At most 60 characters
-    #[arg(long, allow_hyphen_values = true, required_unless_present_any = ["kind", "difficulty", "blocked_by"])]
+    #[arg(long, allow_hyphen_values = true)]
     title: Option<String>,
     /// feature, bug, chore, research or masterplan
     #[arg(long = "type", value_name = "TYPE")]
@@ -27,6 +27,9 @@ pub struct Args {
 }
 
 pub fn run(cx: &Context, Args { which: OneCard { card }, title, kind, difficulty, mut blocked_by }: Args) -> Done {
+    if (&title, kind, difficulty, &blocked_by) == (&None, None, None, &None) {
+        return Err(Refusal::usage("nothing is to change", "pass --title, --type, --difficulty or --blocked-by"));
+    }
     blocked_by.iter_mut().for_each(|blockers| blockers.retain(|card| !matches!(card.0.trim(), "" | "none")));
     let reply = cx.call(&EditCard { card, title, kind, difficulty, blocked_by })?;
     let card = &reply.card;

@@ -1,6 +1,8 @@
 //! `grid card …`
 
 mod agent;
+mod attention;
+pub mod diff;
 mod edit;
 mod history;
 mod list;
@@ -8,7 +10,7 @@ mod moves;
 mod new;
 mod show;
 
-use grid_api::{CardReply, InterruptAgent, MessageAgent, RestartAgent};
+use grid_api::{CardReply, InterruptAgent, MessageAgent, RestartAgent, Undo};
 use grid_core::{CardRef, Stage};
 
 use crate::{
@@ -32,6 +34,19 @@ pub enum Verb {
     Land(OneCard),
     /// Show what has happened to a card
     History(OneCard),
+    /// Show what a card changes
+    Diff(diff::Args),
+    /// Put a card back as it was before its last turn, reject or undo
+    Undo {
+        #[command(flatten)]
+        which: OneCard,
+        /// Go back to this entry of the ledger in grid card history
+        #[arg(long, value_name = "N")]
+        to: Option<u32>,
+    },
+    /// Raise something with the owner
+    #[command(subcommand)]
+    Attention(attention::Verb),
     /// Change a card's title, type, difficulty or blockers
     Edit(edit::Args),
     /// Take a card that has no worktree off the board
@@ -65,6 +80,11 @@ impl Verb {
             Verb::Move(args) => moves::run(cx, args),
             Verb::Land(args) => moves::land(cx, args.card),
             Verb::History(args) => history::run(cx, args.card),
+            Verb::Diff(args) => diff::run(cx, args),
+            Verb::Undo { which, to } => {
+                answer_move(cx, &cx.call(&Undo { card: which.card, entry: to })?, "put back · now in")
+            }
+            Verb::Attention(verb) => verb.run(cx),
             Verb::Edit(args) => edit::run(cx, args),
             Verb::Rm(args) => edit::remove(cx, args.card),
             Verb::Open(args) => edit::open(cx, args.card),

@@ -40,10 +40,9 @@ fn word(page: &CardPage, text: &mut Text) {
     for (label, value) in rows {
         value.inspect(|value| _ = text.labelled(label, value));
     }
-    if let Some(base) = page.base.as_ref().filter(|_| card.stage == Stage::Review) {
-        page.handed_in
-            .iter()
-            .for_each(|work| _ = text.labelled("diff", format!("git diff {base}...{}", work.commit.short())));
+    if card.stage == Stage::Review && !page.handed_in.is_empty() {
+        let snapshots: Vec<_> = page.handed_in.iter().map(|snapshot| snapshot.commit.short()).collect();
+        text.labelled("snapshot", format!("{}; see grid card diff {}", snapshots.join(","), card.slug));
     }
     for landed in &page.summary.landed {
         text.labelled("landed", format!("on {} as {}", landed.base, landed.commit.short()));

@@ -38,8 +38,11 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
     let owners_decision = match command {
         Command::ApprovePlan => Some("approve a plan"),
         Command::Answer { .. } => Some("answer a question in the Queue"),
-        Command::Approve => Some("approve work"),
-        Command::Reject { .. } => Some("reject work"),
+        Command::Approve { .. } => Some("approve work"),
+        Command::Choose { .. } => Some("decide a finding"),
+        Command::JudgeFile { .. } => Some("judge a file"),
+        Command::Undo { .. } => Some("undo work"),
+        Command::Reject { .. } if *actor != Actor::Grid => Some("reject work"),
         Command::Move { overrides, .. } if !overrides.is_empty() => Some("override a gate"),
         _ => None,
     };
@@ -55,6 +58,8 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
             | Command::Advance { .. }
             | Command::Unblock
             | Command::ApproveByRule
+            | Command::BlockerDiscarded { .. }
+            | Command::Resume
             | Command::Reconsider
             | Command::Tell { .. },
         ) => Err(actor.not_yours("speak for Grid")),
@@ -65,6 +70,11 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
             _ if new.parent.as_ref().is_some_and(|parent| parent != card) => {
                 Err(actor.not_yours("add subcards to another card"))
             }
+            // It would start by itself when its blocker closed.
+            _ if new.parent.is_none() && !new.blocked_by.is_empty() => Err(Refusal::contract(
+                format!("a {actor} can give blockers only to its own subcards"),
+                "drop --blocked-by, and name them in the body",
+            )),
             None | Some(Stage::Inbox) => Ok(()),
             Some(_) => Err(Refusal::contract(format!("a {actor} can file cards only into inbox"), "drop --stage")),
         },
@@ -86,11 +96,14 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
 fn check_role(draft: &Draft, role: Role, command: &Command) -> Result<(), Refusal> {
     let (actor, stage) = (&draft.facts.actor, draft.card().stage);
     match command {
-        Command::Ask(_) | Command::SaveBrief { .. } => Ok(()),
-        Command::SavePlan { .. } if role != Role::Verifier => Ok(()),
+        Command::Ask(_) | Command::Attend(_) => Ok(()),
+        Command::SavePlan { .. } | Command::SaveBrief { .. } if role <= Role::Builder => Ok(()),
+        Command::Find { .. } | Command::Judge(_) if role == Role::Reviewer => Ok(()),
         _ if role == Role::Builder && is_building(command) => Ok(()),
         Command::Move { to, .. } => {
-            let hands_on = role != Role::Planner && stage == role.stage() && *to == draft.state.route().next(stage);
+            let hands_on = matches!(role, Role::Builder | Role::Verifier)
+                && stage == role.stage()
+                && *to == draft.state.route().next(stage);
             if hands_on { Ok(()) } else { Err(actor.not_yours(&format!("move a card from {stage} to {to}"))) }
         }
         Command::Land => Err(actor.not_yours("land work")),
@@ -109,7 +122,7 @@ fn is_building(command: &Command) -> bool {
 fn check_subcard(draft: &Draft, role: Role, command: &Command) -> Result<(), Refusal> {
     let is_at_work = draft.state.parent.as_ref().is_some_and(|parent| parent.stage == role.stage());
     let is_allowed = match command {
-        Command::Describe(_) | Command::SavePlan { .. } => role != Role::Verifier,
+        Command::Describe(_) | Command::SavePlan { .. } => role <= Role::Builder,
         Command::Remove => role == Role::Planner,
         Command::Move { to, .. } => role == Role::Builder && *to <= Stage::Review,
         _ => role == Role::Builder && is_building(command),

@@ -23,7 +23,15 @@ impl Draft<'_> {
 
     /// Starts what the card's stage needs. The agent wakes when the worktree is ready.
     pub(super) fn staff_stage(&mut self) -> Ruled {
-        let Some(role) = self.card().stage.role() else { return Ok(()) };
+        self.role_here().map_or(Ok(()), |role| self.staff(role))
+    }
+
+    pub(super) fn role_here(&self) -> Option<Role> {
+        let stage = self.card().stage;
+        stage.role().or(self.state.review.open_round().filter(|_| stage == Stage::Review).map(|_| Role::Reviewer))
+    }
+
+    pub(super) fn staff(&mut self, role: Role) -> Ruled {
         if self.card().checkouts.is_empty() {
             // A subcard is built on its masterplan's branch, and with no work there is nothing to verify.
             if self.state.project.repos.is_empty() || self.card().parent.is_some() || role == Role::Verifier {
@@ -36,7 +44,11 @@ impl Draft<'_> {
         if !stays {
             self.dismiss_agent();
         }
-        self.effect(Effect::MakeWorktrees);
+        match role {
+            Role::Reviewer if runtime == Runtime::Manual => {}
+            Role::Reviewer => self.effect(Effect::MakeReviewersCopies),
+            _ => self.effect(Effect::MakeWorktrees),
+        }
         if stays {
             let stage = self.card().stage;
             self.wake_with(
@@ -74,6 +86,7 @@ impl Draft<'_> {
         let Some(session) = &self.card().session else { return };
         let moved_it = matches!(&self.facts.actor, Actor::Session { id, .. } if *id == session.id);
         match (session.role, session.status, from, to) {
+            (_, _, _, Stage::Review) if self.needs_round() => self.dismiss_agent(),
             (Role::Builder, SessionStatus::Running, Stage::Doing, Stage::Review) if !moved_it => {
                 self.tell("The card has moved to review and is waiting on the owner. Stop here.".into());
             }
@@ -81,6 +94,13 @@ impl Draft<'_> {
             (Role::Builder, _, Stage::Doing, Stage::Review) | (Role::Builder, _, Stage::Review, Stage::Doing) => {}
             _ => self.dismiss_agent(),
         }
+    }
+
+    /// Ends the checks and proofs of the stage that the card is leaving.
+    pub(super) fn stop_work(&mut self) {
+        self.stop_checks();
+        self.stop_proofs();
+        self.withdraw(|topic| !matches!(topic, Topic::Inquiry(_)));
     }
 
     pub(super) fn dismiss_agent(&mut self) {
@@ -91,6 +111,9 @@ impl Draft<'_> {
             self.withdraw(|topic| moot.contains(topic));
             self.emit(Event::SessionClosed { role });
             self.effect(Effect::StopAgent { session: id });
+            if role == Role::Reviewer {
+                self.effect(Effect::RemoveReviewersCopies);
+            }
         }
     }
 
@@ -104,7 +127,7 @@ impl Draft<'_> {
 
     pub(super) fn worktrees_failed(&mut self, refusal: &Refusal) {
         let (slug, stage) = (self.slug(), self.card().stage);
-        if stage.role().is_some() && self.card().flight.is_none() {
+        if self.role_here().is_some() && self.card().flight.is_none() {
             self.dismiss_agent();
             self.hold(Refusal {
                 fix: format!("{}, then grid card move {slug} {stage}", refusal.fix),

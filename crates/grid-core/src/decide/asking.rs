@@ -2,9 +2,9 @@
 
 use super::{Draft, Ruled};
 use crate::{
-    Actor, Effect, Event, Inquiry, Mail, Refusal, SessionId, Stage, Wake,
+    Actor, Effect, Event, Inquiry, Mail, Refusal, Session, SessionId, Stage, Wake,
     permission::{Call, Grant, Granted, Rule, RuleKind},
-    question::{BudgetAnswer, Consent, Item, ItemKey, Question, Topic},
+    question::{APPROVE, BudgetAnswer, Consent, Item, ItemKey, Question, Topic},
     spend::Budget,
     text::{one_line, with_item},
 };
@@ -28,12 +28,20 @@ impl Draft<'_> {
     /// Asking again what is still open changes nothing.
     pub(super) fn ask(&mut self, session: Option<SessionId>, topic: Topic) -> Ruled {
         let (slug, card) = (self.slug(), self.card());
-        if card.stage == Stage::Close || session.as_ref().is_some_and(|id| self.current_session(id).is_none()) {
+        let is_orphan = match &session {
+            Some(id) => self.current_session(id).is_none(),
+            None => topic.call().is_some_and(|call| !self.state.is_running(call)),
+        };
+        if card.stage == Stage::Close || is_orphan {
             return Err(
                 Refusal::contract(format!("{slug} has moved on, and takes no such question"), "end your turn").into()
             );
         }
-        if card.questions.iter().any(|open| open.topic == topic) {
+        if let Some(open) = card.questions.iter().find(|open| open.topic == topic) {
+            // The answer must reach whichever session is waiting for it now.
+            if session.is_some() && open.session != session {
+                self.emit(Event::Asked { question: Question { session, ..open.clone() } });
+            }
             return Ok(());
         }
         if card.questions.len() >= MOST_OPEN_QUESTIONS && !matches!(topic, Topic::Budget { .. }) {
@@ -74,7 +82,8 @@ impl Draft<'_> {
             ItemKey::Held => self.move_to(self.card().stage, &[]),
             ItemKey::Plan if option.is_some() => self.approve_plan(),
             ItemKey::Plan => self.message(answer),
-            ItemKey::Review => self.approve(),
+            ItemKey::Review if answer == APPROVE => self.approve(None),
+            ItemKey::Review => self.request_changes(""),
             ItemKey::Question(number) => self.settle(number, answer),
         }
     }
@@ -83,6 +92,13 @@ impl Draft<'_> {
         let Some(question) = self.card().questions.iter().find(|open| open.number == number).cloned() else {
             return Ok(());
         };
+        if self.facts.actor == Actor::Assistant && !matches!(question.topic, Topic::Inquiry(_)) {
+            return Err(Refusal::contract(
+                "only the owner can answer about permissions and budgets",
+                "ask them to, in their own terminal",
+            )
+            .into());
+        }
         self.emit(Event::Answered { number, answer: answer.into() });
         let text = match &question.topic {
             Topic::Inquiry(Inquiry { question, .. }) => {
@@ -99,9 +115,10 @@ impl Draft<'_> {
             Topic::Budget { budget, .. } => return self.settle_budget(*budget, answer.parse()?),
         };
         if question.session.is_some() || matches!(question.topic, Topic::Inquiry(_)) {
-            let is_at_work =
-                self.card().session.as_ref().is_some_and(|session| session.role.stage() == self.card().stage);
-            let wakes = is_at_work && !self.card().agent_is_waiting();
+            let is_concerned = |session: &Session| {
+                session.role.stage() == self.card().stage || question.session.as_ref() == Some(&session.id)
+            };
+            let wakes = self.card().session.as_ref().is_some_and(is_concerned) && !self.card().agent_is_waiting();
             self.post(Mail { text, wakes, answers: Some((number, answer.into())) }, Wake::Asked);
         }
         Ok(())

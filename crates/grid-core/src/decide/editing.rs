@@ -12,6 +12,7 @@ impl Draft<'_> {
         let ((base, was), (theirs, asked)) = (parse(base)?, parse(text)?);
         let current = Fields::of(self.card());
         self.write_file(merge(&base, &self.state.file, &theirs, &current).to_string())?;
+        self.read_reviewers_edit(&base.body, &theirs.body);
 
         // Only what the editor changed counts: the rest of their copy may be older than the card.
         let mut fields = current.clone();

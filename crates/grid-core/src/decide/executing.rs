@@ -12,6 +12,7 @@ use crate::{
 };
 
 const EVIDENCE_CAP_BYTES: usize = 4000;
+const MOST_DISTURBANCES: u32 = 2;
 const SEE_STATUS: &str = "grid execution status";
 
 impl Draft<'_> {
@@ -144,13 +145,15 @@ impl Draft<'_> {
         let execution = &self.state.execution;
         let is_current = execution.status(id) == NodeStatus::Running && execution.records[id].run == run;
         let Some(node) = execution.plan.node(id).filter(|_| is_current).cloned() else { return };
+        let mut result = result.clone();
+        if result.was_disturbed && execution.records[id].disturbances >= MOST_DISTURBANCES {
+            // It is the check that changes the tree. Bound to none, this result stays until it is retried.
+            (result.status, result.trees) = (NodeStatus::Failed, Vec::new());
+        }
         self.set_node(&node, result.clone());
         self.run_ready_checks();
         let is_last = self.state.execution.running_checks().next().is_none();
-        if self.card().session.as_ref().is_some_and(|session| session.status == SessionStatus::Idle)
-            && !self.card().agent_is_waiting()
-            && (is_last || result.status == NodeStatus::Failed)
-        {
+        if self.builder_waits_on_checks() && (is_last || result.status == NodeStatus::Failed) {
             let advice = if result.status == NodeStatus::Failed {
                 Topic::CheckFailure.brief(&self.state.settings)
             } else {
@@ -160,6 +163,19 @@ impl Draft<'_> {
                 self.state.execution.summary(&format!("Check {id} {}. {advice}", result.status)),
                 Wake::Check,
             );
+        }
+    }
+
+    fn builder_waits_on_checks(&self) -> bool {
+        let card = self.card();
+        let is_idle = card.session.as_ref().is_some_and(|session| session.status == SessionStatus::Idle);
+        is_idle && card.stage == Stage::Doing && card.hold.is_none() && !card.agent_is_waiting()
+    }
+
+    /// A revision can take away the check or the question that an idle builder was waiting on.
+    pub(super) fn wake_if_left_waiting(&mut self) {
+        if self.builder_waits_on_checks() && self.state.execution.running_checks().next().is_none() {
+            self.wake_with(self.state.execution.summary("The plan has been revised. Carry on."), Wake::Asked);
         }
     }
 

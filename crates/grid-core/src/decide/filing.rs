@@ -46,7 +46,7 @@ impl Draft<'_> {
         let (slug, stage) = (self.slug(), self.card().stage);
         if stage >= Stage::Review {
             // A repository that cannot be read must not keep its cards off the board.
-            let work = if self.facts.failure.is_some() { &[] } else { self.work()? };
+            let work = &if self.facts.failure.is_some() { Default::default() } else { self.work()? };
             if stage > Stage::Review && (work.is_empty() || work.iter().any(|work| work.is_unlanded())) {
                 self.emit(Event::Moved { from: stage, to: Stage::Review });
                 self.hold(Refusal::decision(

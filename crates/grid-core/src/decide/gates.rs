@@ -3,11 +3,12 @@
 use super::{Draft, Halt, Ruled};
 use crate::{
     Detail, Event, Need, Override, Refusal, Stage, Work,
-    gate::{Block, GateRun, Transition, Verdict},
+    gate::{Block, GateRun, Objection, Transition, Verdict},
 };
 
-/// The one gate that is not a plugin: it reads results that only the core holds, and resets the stale ones.
+/// The two gates that are not plugins: each sets work going as it rules.
 const PLAN_GATE: &str = "plan";
+const PROOFS_GATE: &str = "proofs";
 
 impl Draft<'_> {
     pub(super) fn pass_gates(&mut self, to: Stage, work: &[Work], overrides: &[Override]) -> Ruled {
@@ -20,7 +21,24 @@ impl Draft<'_> {
             Some((read, runs)) if *read == transition => runs.as_slice(),
             _ => return Err(Halt::Needs(Need::Gates(Box::new(transition)))),
         };
-        let runs: Vec<_> = runs.iter().cloned().chain(self.plan_gate(&transition, work)).collect();
+        let mut runs: Vec<_> = runs.iter().cloned().chain(self.plan_gate(&transition, work)).collect();
+        if let Some(&(from, to)) =
+            transition.arrows.iter().find(|(from, _)| *from == Stage::Doing && self.owes_proofs() && !work.is_empty())
+        {
+            // Proofs take time, so they run only when nothing else stands in the way.
+            let is_overridden = |gate: &str| overrides.iter().any(|asked| asked.gate == gate);
+            let is_moot = is_overridden(PROOFS_GATE)
+                || runs.iter().any(|run| matches!(run.verdict, Verdict::Block(_)) && !is_overridden(&run.gate));
+            let unproved = Objection { reason: "the proofs were not run".into(), fix: "hand the card in again".into() };
+            let objection = if is_moot { Some(unproved) } else { self.retest(work)? };
+            runs.push(GateRun {
+                gate: PROOFS_GATE.into(),
+                digest: String::new(),
+                from,
+                to,
+                verdict: objection.map_or(Verdict::Allow, Verdict::Block),
+            });
+        }
         if let Some(unknown) = overrides.iter().find(|asked| runs.iter().all(|run| run.gate != asked.gate)) {
             let message = format!("no gate named {} guards this move", unknown.gate);
             return Err(Refusal::not_found(message, "see `grid plugin ls` for the gates and their arrows").into());

@@ -12,7 +12,7 @@ const MOST_RESTARTS: u32 = 5;
 impl Draft<'_> {
     pub(super) fn land(&mut self) -> Ruled {
         self.be_at_rest(true)?;
-        let (slug, work) = (self.slug(), self.work()?);
+        let (slug, work) = (self.slug(), &self.work()?);
         if !work.iter().any(Work::is_unlanded) {
             if self.card().landed.is_empty() {
                 let fix = format!("see its branch and stage: grid card show {slug}");
@@ -111,9 +111,12 @@ impl Draft<'_> {
     fn end_landing(&mut self, landing: &Landing) {
         self.emit(Event::LandingEnded);
         if landing.then_close {
-            self.close(false);
+            self.close();
         } else if self.card().stage == Stage::Deliver {
             self.follow_with(Command::Advance { from: Stage::Deliver });
+        } else if let Err(Halt::Refused(refusal)) = self.staff_stage() {
+            // The landing dismissed the verifier, so another takes its place.
+            self.hold(refusal);
         }
     }
 
@@ -141,20 +144,23 @@ impl Draft<'_> {
     }
 
     /// The card enters Close only once its worktree is gone, so that a closed card never hides work.
-    pub(super) fn close(&mut self, discard: bool) {
-        self.stop_checks();
+    pub(super) fn close(&mut self) {
+        self.stop_work();
         self.dismiss_agent();
         if self.card().checkouts.is_empty() {
-            return self.arrive_in_close();
+            return self.arrive_in_close(false);
         }
         self.emit(Event::ClosingStarted);
-        self.effect(Effect::CleanUp { discard });
+        self.effect(Effect::CleanUp { discard: false, keep_branch: false });
     }
 
     pub(super) fn cleaned_up(&mut self, saved: &[Snapshot]) {
         if self.card().flight == Some(Flight::Closing) {
             self.emit(Event::CleanedUp { saved: saved.to_vec() });
-            self.arrive_in_close();
+            self.arrive_in_close(false);
+        } else if self.rewinding(true).is_some() {
+            self.emit(Event::CleanedUp { saved: saved.to_vec() });
+            self.rewound(&[]);
         }
     }
 

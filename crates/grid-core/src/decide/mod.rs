@@ -3,6 +3,8 @@
 mod access;
 mod agents;
 mod asking;
+mod attention;
+mod automatic;
 mod editing;
 mod executing;
 mod filing;
@@ -12,14 +14,18 @@ mod moves;
 mod planning;
 mod relations;
 mod review;
+mod rounds;
+mod sending_back;
 mod turns;
+mod undoing;
+
+use std::borrow::Cow;
 
 use crate::{
     Actor, Card, Command, Detail, Effect, Event, Facts, Need, Outcome, Refusal, Slug, Stage, State, Switch, TurnEnd,
     Work, apply,
-    execution::NodeStatus,
-    permission::Call,
     question::Question,
+    review::{ReviewEvent, Source},
     text::{FILE_CAP_BYTES, too_large},
 };
 
@@ -33,7 +39,15 @@ pub struct Decision {
 
 /// Decides a command, or names a fact that it must be given first.
 pub fn decide(state: &State, command: &Command, facts: &Facts) -> Result<Decision, Need> {
-    let mut draft = Draft { state: state.clone(), facts, decision: Decision::default(), kept: (0, 0) };
+    let mut draft = Draft {
+        state: state.clone(),
+        facts,
+        decision: Decision::default(),
+        kept: (0, 0),
+        note: String::new(),
+        is_by_rule: false,
+        own_work: None,
+    };
     match access::check(&draft, command).map_err(Halt::from).and_then(|()| draft.run(command)) {
         Ok(()) => {}
         Err(Halt::Needs(need)) => match &facts.failure {
@@ -75,6 +89,12 @@ struct Draft<'a> {
     decision: Decision,
     /// How many events and effects stand even if the command is refused.
     kept: (usize, usize),
+    /// What the owner said as they sent the card back.
+    note: String,
+    /// Whether the project's rules are approving in the owner's place.
+    is_by_rule: bool,
+    /// The work, restated after this decision handed it in.
+    own_work: Option<Vec<Work>>,
 }
 
 impl<'a> Draft<'a> {
@@ -87,10 +107,11 @@ impl<'a> Draft<'a> {
             Command::Advance { from } => self.advance(*from),
             Command::Unblock => self.unblock(),
             Command::Describe(changes) => self.describe(changes),
+            Command::Resume => self.resume(),
             Command::Remove => self.remove(),
             Command::SavePlan { json, revision, reason } => self.save_plan(json, *revision, reason),
             Command::ApprovePlan => self.approve_plan(),
-            Command::ApproveByRule => self.approve_plan_by_rule(),
+            Command::ApproveByRule => self.approve_by_rule(),
             Command::StartNode { node } => self.start_node(node),
             Command::ReportNode { node, settled, evidence } => self.report_node(node, *settled, evidence),
             Command::RetryNode { node, reason } => self.retry_node(node, reason),
@@ -106,13 +127,25 @@ impl<'a> Draft<'a> {
             }
             Command::Interrupt => {
                 self.interrupt(TurnEnd::Interrupted);
+                self.stop_proofs();
                 Ok(())
             }
             Command::Restart => self.restart(),
             Command::Finish { note } => self.finish(note),
-            Command::Approve => self.approve(),
+            Command::Approve { shown } => self.approve(shown.as_deref()),
+            Command::Attend(point) => self.add_attention(point),
+            Command::Find { point, proof } => self.record_finding(point, proof.as_deref()),
+            Command::Judge(verdict) => self.record_verdict(*verdict),
+            Command::Choose { number, decision } => self.choose(*number, *decision),
+            Command::JudgeFile { file, decision, note } => self.judge_file(file, *decision, note),
+            Command::Comment(comment) => self.comment(comment),
+            Command::Undo { entry } => self.undo(*entry),
+            Command::BlockerDiscarded { blocker } => {
+                self.blocker_discarded(blocker);
+                Ok(())
+            }
             Command::RequestChanges { note } => self.request_changes(note),
-            Command::Reject { close } => self.reject(*close),
+            Command::Reject { close, undo } => self.reject(*close, *undo),
             Command::Land => self.land(),
             Command::Report(outcome) => self.report(outcome),
         }
@@ -125,10 +158,19 @@ impl<'a> Draft<'a> {
             Outcome::TurnRunning { session, read } => self.turn_running(session, *read)?,
             Outcome::Spent { session, usage, is_last } => self.spent(session, *usage, *is_last)?,
             Outcome::Asks { session, topic } => self.ask(session.clone(), topic.clone())?,
+            Outcome::Paused { session, until } => self.paused(session, *until),
             Outcome::GrantUsed { call } => self.use_grant(call)?,
             Outcome::CheckEnded { node, run, result } => self.check_ended(node, *run, result),
             Outcome::ConversationNamed { session, conversation } => self.conversation_named(session, conversation),
             Outcome::TurnEnded { session, end } => self.turn_ended(session, end),
+            Outcome::Tried { run, result } => self.tried(*run, result),
+            Outcome::Wrote { file } => self.journal(vec![file.clone()], Source::Tool),
+            Outcome::Scanned { stage, before, after } => self.scanned(*stage, before, after),
+            Outcome::CommentsMoved { comments } => {
+                self.record(ReviewEvent::CommentsMoved { comments: comments.clone() })
+            }
+            Outcome::Saved { work } => self.saved(work)?,
+            Outcome::Restored { work } => self.rewound(work),
             Outcome::Merged { work, candidates } => self.merged(work, candidates),
             Outcome::ChecksPassed { commits, runs } => self.checks_passed(commits, runs),
             Outcome::Landed(landed) => self.landed(landed),
@@ -142,20 +184,12 @@ impl<'a> Draft<'a> {
 
     /// Has the checks that are running match the plan, if this decision changed which those are.
     fn follow_checks(&mut self, before: &State) {
-        let runs = |state: &State| -> Vec<_> {
-            let records = state.execution.records.values();
-            records
-                .filter(|record| record.result.status == NodeStatus::Running && record.run > 0)
-                .map(|record| record.run)
-                .collect()
-        };
+        let runs = |state: &State| Vec::from_iter(state.runs().map(|run| run.id));
         if runs(before) == runs(&self.state) {
             return;
         }
-        let commands: Vec<_> = self.state.execution.running_checks().filter_map(|node| node.command.clone()).collect();
         let is_moot = |open: &&Question| {
-            open.session.is_none()
-                && open.topic.call().is_some_and(|call| !matches!(call, Call::Shell(line) if commands.contains(line)))
+            open.session.is_none() && open.topic.call().is_some_and(|call| !self.state.is_running(call))
         };
         let moot: Vec<_> = self.card().questions.iter().filter(is_moot).map(|open| open.topic.clone()).collect();
         self.withdraw(|topic| moot.contains(topic));
@@ -169,13 +203,8 @@ impl<'a> Draft<'a> {
             return;
         }
         let known = before.items();
-        let is_automatic = self
-            .decision
-            .effects
-            .iter()
-            .any(|effect| matches!(effect, Effect::Submit { command: Command::ApproveByRule, .. }));
         let new = self.card().items().into_iter().find(|item| known.iter().all(|old| old.key != item.key));
-        self.decision.effects.extend(new.filter(|_| !is_automatic).map(|item| Effect::Notify { text: item.text }));
+        self.decision.effects.extend(new.map(|item| Effect::Notify { text: item.text }));
     }
 
     fn card(&self) -> &Card {
@@ -223,11 +252,12 @@ impl<'a> Draft<'a> {
     }
 
     /// The work in the card's checkouts, compared with what the card has handed in now.
-    fn work(&self) -> Ruled<&'a [Work]> {
+    fn work(&self) -> Ruled<Cow<'a, [Work]>> {
         let card = self.card();
         match self.facts.work.as_deref() {
-            _ if card.checkouts.is_empty() => Ok(&[]),
-            Some(work) if self.is_current(work) => Ok(work),
+            _ if card.checkouts.is_empty() => Ok(Cow::default()),
+            _ if let Some(work) = &self.own_work => Ok(work.clone().into()),
+            Some(work) if self.is_current(work) => Ok(work.into()),
             _ => Err(Halt::Needs(Need::Work(Box::new(card.clone())))),
         }
     }

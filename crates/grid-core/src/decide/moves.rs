@@ -1,9 +1,7 @@
 //! Moving a card. Every way of asking ends up in `move_to`.
 
 use super::{Draft, Halt, Ruled};
-use crate::{
-    Actor, CardType, Command, Event, Flight, Need, Override, Refusal, Stage, Work, question::Topic, text::name_some,
-};
+use crate::{Actor, CardType, Command, Event, Flight, Need, Override, Refusal, Stage, Wake, Work, text::name_some};
 
 impl Draft<'_> {
     pub(super) fn move_to(&mut self, to: Stage, overrides: &[Override]) -> Ruled {
@@ -11,6 +9,10 @@ impl Draft<'_> {
         self.be_at_rest(to == Stage::Close)?;
         if to == from {
             return self.retry_stage();
+        }
+        if let Some(parent) = self.card().parent.as_ref().filter(|_| matches!(to, Stage::Deliver | Stage::Verify)) {
+            let message = format!("{} is a subcard, and its work is approved and lands with {parent}", self.slug());
+            return Err(Refusal::contract(message, format!("grid review approve {parent}")).into());
         }
         if !route.has(to) {
             return Err(self.off_route(to).into());
@@ -20,15 +22,16 @@ impl Draft<'_> {
             && route.precedes(from, to)
         {
             let message = format!("{} is blocked by {}", self.slug(), name_some(&self.open_blockers()));
-            return Err(Refusal::contract(message, "build that first").into());
+            return Err(Refusal::contract(message, "build that first if it is one of your subcards; if not, end your turn, and Grid resumes you when it closes").into());
         }
-        let work = if to >= Stage::Review { self.work()? } else { &[] };
+        let work = &if to >= Stage::Review { self.work()? } else { Default::default() };
         let unlanded = work.iter().any(Work::is_unlanded);
         let approves = from == Stage::Review && to == route.next(from) && self.may_decide();
         if approves {
             self.approve_handed_in(work)?;
         } else if to == Stage::Close && !unlanded && self.card().landed.is_empty() {
-            self.close(false);
+            self.leave_review(from);
+            self.close();
             return Ok(());
         } else if to > Stage::Review {
             self.require_approval(to, work)?;
@@ -37,16 +40,23 @@ impl Draft<'_> {
             self.refuse_past_failed_step()?;
         }
         self.pass_gates(to, work, overrides)?;
+        self.leave_review(from);
         match to {
             Stage::Close if unlanded => self.start_landing(true),
-            Stage::Close => self.close(false),
+            Stage::Close => self.close(),
             _ => self.enter(to, work)?,
         }
         Ok(())
     }
 
+    fn leave_review(&mut self, from: Stage) {
+        if from == Stage::Review {
+            self.decide_review();
+        }
+    }
+
     pub(super) fn may_decide(&self) -> bool {
-        self.facts.actor.may_decide(&self.state.settings)
+        self.is_by_rule || self.facts.actor.may_decide(&self.state.settings)
     }
 
     /// A request that only wants what the flight is already doing may wait for it; any other is refused.
@@ -59,6 +69,7 @@ impl Draft<'_> {
             }
             Some(Flight::Landing(_)) => "has a landing in flight",
             Some(Flight::Closing) => "is closing",
+            Some(Flight::Rewinding(_)) => "is being put back",
         };
         Err(Refusal::contract(format!("{slug} {doing}"), format!("wait for that to end; see grid card show {slug}"))
             .into())
@@ -78,15 +89,26 @@ impl Draft<'_> {
 
     pub(super) fn enter(&mut self, to: Stage, work: &[Work]) -> Ruled {
         let from = self.card().stage;
-        self.stop_checks();
-        self.withdraw(|topic| !matches!(topic, Topic::Inquiry(_)));
+        self.stop_work();
+        let mut asked = Vec::from_iter(if to == Stage::Doing { self.take_back()? } else { None });
+        if let Some(planner) = self.card().session.as_ref().filter(|_| (from, to) == (Stage::Prepare, Stage::Doing)) {
+            // What the owner said and the planner never read is for the builder now.
+            asked.extend(planner.unread().iter().filter(|mail| mail.wakes).map(|mail| mail.text.clone()));
+        }
         self.emit(Event::Moved { from, to });
         self.tell_or_dismiss_agent(from, to);
         match to {
-            Stage::Review => self.hand_in(work),
+            Stage::Review => {
+                self.hand_in(work);
+                if from < Stage::Review && self.needs_round() {
+                    self.open_round()?;
+                }
+                self.offer_to_rules();
+            }
             Stage::Deliver => self.deliver(work),
             _ => self.staff_stage()?,
         }
+        asked.into_iter().for_each(|text| self.wake_with(text, Wake::Asked));
         Ok(())
     }
 
@@ -102,7 +124,8 @@ impl Draft<'_> {
     fn retry_stage(&mut self) -> Ruled {
         let stage = self.card().stage;
         let lacks_worktree = stage.role().is_some() && self.card().checkouts.is_empty();
-        if stage == Stage::Review || (self.card().hold.is_none() && !lacks_worktree) {
+        let awaits_reviewer = self.state.review.open_round().is_some_and(|round| !round.is_settled);
+        if (stage == Stage::Review && !awaits_reviewer) || (self.card().hold.is_none() && !lacks_worktree) {
             return Ok(());
         }
         if stage == Stage::Inbox {
@@ -110,7 +133,7 @@ impl Draft<'_> {
             return self.unblock();
         }
         if stage == Stage::Deliver {
-            let work = self.work()?;
+            let work = &self.work()?;
             self.require_approval(stage, work)?;
             self.emit(Event::Retried);
             self.deliver(work);

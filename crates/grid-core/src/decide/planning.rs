@@ -36,7 +36,9 @@ impl Draft<'_> {
         for inquiry in plan.questions.iter().filter(|inquiry| !before.questions.contains(inquiry)) {
             self.inquire(inquiry)?;
         }
-        self.refresh()
+        self.refresh()?;
+        self.wake_if_left_waiting();
+        Ok(())
     }
 
     pub(super) fn save_brief(&mut self, text: &str) -> Ruled {
@@ -77,16 +79,7 @@ impl Draft<'_> {
         }
     }
 
-    pub(super) fn approve_plan_by_rule(&mut self) -> Ruled {
-        let is_waiting = self.card().items().iter().any(|item| item.key == ItemKey::Plan);
-        if is_waiting && self.plan_needs_no_approval() { self.take_plan() } else { Ok(()) }
-    }
-
-    pub(super) fn plan_needs_no_approval(&self) -> bool {
-        self.state.settings.plans_approved_up_to.is_at_least(self.card().rung)
-    }
-
-    fn take_plan(&mut self) -> Ruled {
+    pub(super) fn take_plan(&mut self) -> Ruled {
         self.snapshot_plan();
         self.move_to(Stage::Doing, &[])
     }

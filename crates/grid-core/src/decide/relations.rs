@@ -93,22 +93,58 @@ impl Draft<'_> {
 
     pub(super) fn unblock(&mut self) -> Ruled {
         let card = self.card();
-        if card.stage != Stage::Inbox || card.parent.is_some() || !self.open_blockers().is_empty() {
+        if let Some(parent) = self.state.parent.as_ref().filter(|parent| parent.stage == Stage::Doing) {
+            let resume = Effect::Submit { card: parent.slug.clone(), actor: Actor::Grid, command: Command::Resume };
+            self.decision.effects.extend(self.open_blockers().is_empty().then_some(resume));
+            return Ok(());
+        }
+        if card.stage != Stage::Inbox
+            || card.parent.is_some()
+            || card.hold.is_some()
+            || !self.open_blockers().is_empty()
+        {
             return Ok(());
         }
         self.move_to(card.starts_in.unwrap_or(Stage::Prepare), &[])
     }
 
-    pub(super) fn arrive_in_close(&mut self) {
-        let from = self.card().stage;
+    /// A masterplan's builder may have stopped because a subcard was blocked.
+    pub(super) fn resume(&mut self) -> Ruled {
+        if self.card().stage == Stage::Doing && self.card().hold.is_some() {
+            self.move_to(Stage::Doing, &[])
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn blocker_discarded(&mut self, blocker: &Slug) {
+        if self.card().stage == Stage::Inbox && self.card().parent.is_none() {
+            let (slug, message) = (self.slug(), format!("its blocker {blocker} closed without landing its work"));
+            self.hold(Refusal::decision(
+                message,
+                format!("start it anyway, or discard it too: grid review reject {slug} --close"),
+            ));
+        }
+    }
+
+    pub(super) fn arrive_in_close(&mut self, is_discarded: bool) {
+        // A subcard's work lands only with its masterplan, so one that closes first has landed nothing.
+        let closes_early = self.state.parent.as_ref().is_some_and(|parent| parent.stage != Stage::Close);
+        let (from, is_discarded) = (self.card().stage, closes_early || (is_discarded && self.card().landed.is_empty()));
         self.withdraw(|_| true);
         self.emit(Event::Moved { from, to: Stage::Close });
-        let submit = |link: &Link, command| Effect::Submit { card: link.slug.clone(), actor: Actor::Grid, command };
+        let (for_subcards, for_dependents) = match is_discarded {
+            true => (Command::Reject { close: true, undo: None }, Command::BlockerDiscarded { blocker: self.slug() }),
+            false => (Command::Move { to: Stage::Close, overrides: Vec::new() }, Command::Unblock),
+        };
+        let submit = |link: &Link, command: &Command| Effect::Submit {
+            card: link.slug.clone(),
+            actor: Actor::Grid,
+            command: command.clone(),
+        };
         let subcards = self.state.subcards.iter().filter(|subcard| subcard.stage != Stage::Close);
-        self.decision
-            .effects
-            .extend(subcards.map(|link| submit(link, Command::Move { to: Stage::Close, overrides: Vec::new() })));
+        self.decision.effects.extend(subcards.map(|link| submit(link, &for_subcards)));
         let waiting = self.state.dependents.iter().filter(|dependent| dependent.stage == Stage::Inbox);
-        self.decision.effects.extend(waiting.map(|link| submit(link, Command::Unblock)));
+        self.decision.effects.extend(waiting.map(|link| submit(link, &for_dependents)));
     }
 }

@@ -2,7 +2,8 @@
 
 use super::{Draft, Halt, Ruled};
 use crate::{
-    Approval, Event, Refusal, Stage, Switch, Wake, Work,
+    Approval, Event, ObjectId, Refusal, Reviewed, Snapshot, Stage, Switch, Work,
+    review::ReviewEvent,
     text::{clean, name_some, with_review_block},
 };
 
@@ -18,41 +19,51 @@ impl Draft<'_> {
         self.require_stage(Stage::Doing, "handed in")?;
         self.be_at_rest(false)?;
         let work = self.work()?;
-        self.write_body(with_review_block(&self.state.file.body, note, &self.card().checkouts, work))?;
+        self.write_body(self.with_attention(&with_review_block(
+            &self.state.file.body,
+            note,
+            &self.card().checkouts,
+            &work,
+        )))?;
         self.keep();
         self.move_to(Stage::Review, &[])
     }
 
-    pub(super) fn approve(&mut self) -> Ruled {
+    pub(super) fn approve(&mut self, shown: Option<&[ObjectId]>) -> Ruled {
         self.require_stage(Stage::Review, "approved")?;
+        if let Some(shown) = shown {
+            self.be_at_rest(false)?;
+            self.take_as_shown(shown)?;
+        }
         self.move_to(self.state.route().next(Stage::Review), &[])
     }
 
-    pub(super) fn request_changes(&mut self, note: &str) -> Ruled {
-        let note = note.trim();
-        if note.is_empty() {
-            return Err(Refusal::usage("the note is empty", "say what should change: --note <text>").into());
+    /// Makes what the owner read the content that was handed in, if the work is still that.
+    fn take_as_shown(&mut self, shown: &[ObjectId]) -> Ruled {
+        const SHORTEST_ID: usize = 7;
+        let names = |snapshot: &Snapshot| {
+            shown.iter().any(|id| id.0.len() >= SHORTEST_ID && snapshot.commit.0.starts_with(&id.0))
+        };
+        let work = &self.work()?;
+        if self.card().handed_in.iter().all(names) && work.iter().all(Work::is_as_reviewed) {
+            return Ok(());
         }
-        self.require_stage(Stage::Review, "sent back")?;
-        self.emit(Event::ChangesRequested { note: note.into() });
-        self.move_to(Stage::Doing, &[])?;
-        self.wake_with(format!("The owner asks for changes:\n{note}"), Wake::Asked);
+        if !work.iter().all(|work| names(&work.snapshot)) {
+            let slug = self.slug();
+            return Err(Refusal::contract(
+                format!("the work on {slug} is not the snapshot that you read"),
+                format!("grid review step {slug}"),
+            )
+            .into());
+        }
+        self.hand_in(work);
+        let as_handed_in = |work: &Work| {
+            let reviewed =
+                Reviewed { snapshot: work.snapshot.clone(), merged: work.merged.clone(), changed_since: Vec::new() };
+            Work { reviewed: Some(reviewed), ..work.clone() }
+        };
+        self.own_work = Some(work.iter().map(as_handed_in).collect());
         Ok(())
-    }
-
-    pub(super) fn reject(&mut self, close: bool) -> Ruled {
-        self.be_at_rest(false)?;
-        if !close {
-            self.require_stage(Stage::Review, "rejected to inbox")?;
-        } else if self.card().stage == Stage::Close {
-            return Ok(());
-        }
-        self.emit(Event::Rejected);
-        if close {
-            self.close(true);
-            return Ok(());
-        }
-        self.move_to(Stage::Inbox, &[])
     }
 
     pub(super) fn require_stage(&self, wanted: Stage, verb: &str) -> Result<(), Refusal> {
@@ -69,6 +80,8 @@ impl Draft<'_> {
     pub(super) fn hand_in(&mut self, work: &[Work]) {
         let snapshots = work.iter().map(|work| work.snapshot.clone()).collect();
         self.emit(Event::HandedIn { snapshots, files: work.iter().map(|work| work.files.len()).sum() });
+        self.record(ReviewEvent::HandedOver);
+        self.inspect(work);
     }
 
     /// Approves what was handed in. If the work has changed since, the owner is shown how, and must answer again.
@@ -76,11 +89,15 @@ impl Draft<'_> {
         self.refuse_open_inquiries()?;
         if !work.iter().all(Work::is_as_reviewed) {
             let refusal = self.changed(work, "was handed in");
+            // The owner meant to approve the earlier content, so the difference is what is left to read.
+            self.record(ReviewEvent::Seen { snapshots: self.card().handed_in.clone() });
             self.hand_in(work);
             self.hold(refusal.clone());
             self.keep();
             return Err(Refusal::contract(refusal.message, refusal.fix).into());
         }
+        self.refuse_over_open_round()?;
+        self.refuse_over_sent_back_files(work)?;
         let (by, at, snapshots) = (self.facts.actor.clone(), self.facts.now, self.card().handed_in.clone());
         self.emit(Event::Approved { approval: Approval { by, at, snapshots } });
         Ok(())
@@ -125,28 +142,17 @@ impl Draft<'_> {
 
     fn changed(&self, work: &[Work], since: &str) -> Refusal {
         let slug = self.slug();
-        let (mut files, mut diffs) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
         for work in work.iter().filter(|work| !work.is_as_reviewed()) {
-            let (before, after) = match &work.reviewed {
-                Some(reviewed) => {
-                    files.extend(reviewed.changed_since.iter().cloned());
-                    match (&reviewed.merged, &work.merged) {
-                        (Some(before), Some(after)) => (before, after),
-                        _ => (&reviewed.snapshot.commit, &work.snapshot.commit),
-                    }
-                }
-                None => {
-                    files.extend(work.files.iter().map(|file| file.display().to_string()));
-                    (&work.base_tip, work.merged.as_ref().unwrap_or(&work.snapshot.commit))
-                }
-            };
-            diffs.push(format!("`git diff {} {}`", before.short(), after.short()));
+            match &work.reviewed {
+                Some(reviewed) => files.extend(reviewed.changed_since.iter().cloned()),
+                None => files.extend(work.contents.keys().cloned()),
+            }
         }
         Refusal::decision(
             format!("the work on {slug} changed after it {since}: {}", name_some(&files)),
             format!(
-                "read {}, then approve with `grid review approve {slug}`, or discard with `grid review reject {slug} --close`",
-                diffs.join(" and ")
+                "read `grid card diff {slug} --since-review`, then approve with `grid review approve {slug}`, or discard with `grid review reject {slug} --close`"
             ),
         )
     }

@@ -4,6 +4,7 @@ use super::{Draft, Ruled};
 use crate::{
     Actor, Command, Effect, Event, Mail, Millis, Refusal, Role, Session, SessionId, SessionStatus, TurnEnd, Wake,
     question::Topic,
+    review::ReviewEvent,
     spend::{Budget, Usage},
 };
 
@@ -11,8 +12,8 @@ use crate::{
 const MOST_WAKES_BY_CHECKS: u32 = 25;
 const FIRST_RETRY_AFTER: Millis = 500;
 const LONGEST_RETRY_AFTER: Millis = 300_000;
-/// A reset time that has already passed must not start a storm of turns.
-const SHORTEST_PAUSE: Millis = 1000;
+/// Longer than any plan's window.
+const LONGEST_PAUSE: Millis = 32 * 86_400_000;
 
 impl Draft<'_> {
     /// A notice, which waits for the agent's next turn if none is running.
@@ -88,7 +89,7 @@ impl Draft<'_> {
             let fix = format!("see its stage and runtime: grid card show {slug}");
             return Err(Refusal::contract(format!("no agent works on {slug} in {stage}"), fix).into());
         }
-        mail.into_iter().filter(|mail| mail.wakes).for_each(|mail| self.tell(mail.text));
+        mail.into_iter().filter(|mail| mail.wakes).for_each(|mail| self.post(mail, Wake::Asked));
         Ok(())
     }
 
@@ -105,6 +106,13 @@ impl Draft<'_> {
             self.emit(Event::TurnRunning { read });
         }
         Ok(())
+    }
+
+    pub(super) fn paused(&mut self, id: &SessionId, until: Millis) {
+        let is_in_line = |session: &Session| session.is_live() && session.status != SessionStatus::Running;
+        if self.current_session(id).is_some_and(|session| is_in_line(session) && session.not_before != Some(until)) {
+            self.emit(Event::TurnQueued { cause: Wake::Limit, at: self.facts.now, not_before: Some(until) });
+        }
     }
 
     pub(super) fn conversation_named(&mut self, id: &SessionId, conversation: &str) {
@@ -147,13 +155,15 @@ impl Draft<'_> {
         if session.status != SessionStatus::Running {
             return self.wake_if_queued();
         }
-        let role = session.role;
+        // Taken at its word, such a time would start turns without end, or none ever.
+        let unlikely =
+            TurnEnd::Failed { cause: "it met a usage limit whose reset is past, or over a month away".into() };
+        let is_unlikely = matches!(end, TurnEnd::Limited { until } if !(1..LONGEST_PAUSE).contains(&until.saturating_sub(self.facts.now)));
+        let (role, end) = (session.role, if is_unlikely { &unlikely } else { end });
         self.emit(Event::TurnEnded { role, end: end.clone(), usage: session.turn_usage });
         let has_more_to_do = session.unread().iter().any(|mail| mail.wakes);
         match end {
-            TurnEnd::Limited { until } => {
-                self.queue_turn(Wake::Limit, Some((*until).max(self.facts.now + SHORTEST_PAUSE)))
-            }
+            TurnEnd::Limited { until } => self.queue_turn(Wake::Limit, Some(*until)),
             TurnEnd::Interrupted | TurnEnd::OverBudget => {}
             TurnEnd::Completed | TurnEnd::Parked | TurnEnd::DaemonStopped if has_more_to_do => {
                 self.queue_turn(Wake::Resume, None)
@@ -190,8 +200,21 @@ impl Draft<'_> {
         let has_missed_check = session.cursor_at_start < self.state.execution.cursor;
         let may_go_on = session.wakes_by_checks < MOST_WAKES_BY_CHECKS;
         match session.role {
-            Role::Planner if self.plan_needs_no_approval() => self.follow_with(Command::ApproveByRule),
-            Role::Planner => {}
+            Role::Planner => self.offer_to_rules(),
+            Role::Reviewer if self.state.review.open_round().is_none_or(|round| round.verdict.is_some()) => {
+                self.record(ReviewEvent::RoundSettled);
+                self.offer_to_rules();
+            }
+            Role::Reviewer if session.conversation.is_some() && session.tries == 0 => {
+                self.wake_with(
+                    "The round has no verdict. Run `grid review verdict clean|findings`.".into(),
+                    Wake::Retry,
+                );
+            }
+            Role::Reviewer => self.hold(Refusal::decision(
+                "the reviewer ended its turn without a verdict",
+                format!("give it another turn with {}, or review the card yourself", self.again()),
+            )),
             Role::Verifier => self.follow_with(Command::Advance { from: session.role.stage() }),
             Role::Builder if is_checking && may_go_on => {}
             // A check may have settled between the agent's last look and the end of its turn.

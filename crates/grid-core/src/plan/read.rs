@@ -161,7 +161,11 @@ impl Reading {
         if kind == NodeKind::Check {
             command = self.field(&node, "command", true);
             weight = self.word(&node, "weight", false);
-            timeout = node.get("timeout").and_then(Value::as_u64).filter(|seconds| *seconds > 0);
+            timeout = node
+                .get("timeout")
+                .and_then(Value::as_f64)
+                .filter(|seconds| *seconds >= 1.0)
+                .map(|seconds| seconds as u64);
             if timeout.is_none() && node.get("timeout").is_some() {
                 self.problem(node.name("timeout"), "is not a number of seconds", "give timeout a whole number above 0");
             }

@@ -10,6 +10,7 @@ pub use fields::Fields;
 pub use file::{CardFile, FILE_CAP_BYTES, Flaw, too_large};
 pub use merge::merge;
 pub use review::{REVIEW_HEADINGS, with_review_block};
+pub(crate) use sections::sealed;
 pub use sections::{Section, last_block, sections, with_item};
 
 /// Drops a byte-order mark and turns CRLF into LF.

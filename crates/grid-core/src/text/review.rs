@@ -22,15 +22,12 @@ pub fn with_review_block(body: &str, note: &str, checkouts: &[Checkout], work: &
     format!("{}\n", text.trim_end())
 }
 
-/// The note with its headings moved under `## Review`, less the sections that Grid reads from git.
+/// The note with its headings moved under `## Review`. None can pose as a section that Grid reads from git.
 fn nested(note: &str) -> String {
     let sections = sections(note);
     let mut out = note[..sections.first().map_or(note.len(), |first| first.start)].to_owned();
     let mut outer_level = None;
     for section in &sections {
-        if section.is_named(FILES_TOUCHED) || section.is_named(BRANCH) {
-            continue;
-        }
         if !section.is_named("Review") {
             let known = REVIEW_HEADINGS.into_iter().find(|name| section.is_named(name));
             let depth = outer_level.filter(|_| known.is_none()).map_or(0, |outer| section.level.saturating_sub(outer));
@@ -38,7 +35,9 @@ fn nested(note: &str) -> String {
                 outer_level = Some(section.level);
             }
             let marks = "#".repeat(usize::from(3 + depth).min(6));
-            let _ = writeln!(out, "{marks} {}", known.unwrap_or(&section.heading));
+            let aside =
+                if section.is_named(FILES_TOUCHED) || section.is_named(BRANCH) { ", as the note has it" } else { "" };
+            let _ = writeln!(out, "{marks} {}{aside}", known.unwrap_or(&section.heading));
         }
         out += &note[section.text.clone()];
     }

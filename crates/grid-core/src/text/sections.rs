@@ -37,7 +37,10 @@ pub fn sections(body: &str) -> Vec<Section> {
             Event::Start(_) => depth += 1,
             Event::End(_) => depth -= 1,
             Event::Text(text) | Event::Code(text) if in_heading => {
-                found.last_mut().into_iter().for_each(|section| section.heading += &text);
+                found
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|section| section.heading += &text.replace(char::is_whitespace, " "));
             }
             Event::SoftBreak if in_heading => found.last_mut().into_iter().for_each(|s| s.heading.push(' ')),
             _ => {}
@@ -67,7 +70,7 @@ pub fn with_item(body: &str, name: &str, item: &str) -> String {
 }
 
 /// `text` ending in a blank line, with a code fence or comment that it left open closed, so that a heading can follow.
-pub(super) fn sealed(text: &str) -> String {
+pub(crate) fn sealed(text: &str) -> String {
     let text = text.trim_end();
     if text.is_empty() {
         return String::new();

@@ -46,10 +46,11 @@ fn act() -> impl Strategy<Value = Act> {
         select(vec![
             Command::ApprovePlan,
             Command::Finish { note: "Done.".into() },
-            Command::Approve,
+            Command::Approve { shown: None },
+            Command::Undo { entry: None },
             Command::RequestChanges { note: "More.".into() },
-            Command::Reject { close: false },
-            Command::Reject { close: true },
+            Command::Reject { close: false, undo: None },
+            Command::Reject { close: true, undo: None },
             Command::Land,
             Command::Advance { from: Stage::Review },
         ]),
@@ -117,7 +118,7 @@ fn no_sequence_lands_unapproved_or_unchecked_work() {
             let (before, card, route) = (world.base.clone(), world.state.card.clone(), world.state.route());
             let is_by_others = matches!(act, Act::CommitToBase);
             let approves = match perform(&mut world, act) {
-                Some((Who::Owner, Command::Approve)) => true,
+                Some((Who::Owner, Command::Approve { .. })) => true,
                 Some((Who::Owner, Command::Move { to, .. })) => to == route.next(Stage::Review),
                 _ => false,
             };

@@ -3,6 +3,7 @@
 mod landing;
 mod permission;
 mod plans;
+mod review;
 mod text;
 mod world;
 

@@ -69,6 +69,9 @@ impl World {
         };
         Work {
             snapshot: Snapshot { repo: "/shop".into(), commit: id(&self.changes), tree: id(&self.changes) },
+            head: id(&self.base),
+            contents: Default::default(),
+            concerns: None,
             base_tip: id(&self.base),
             base_tree: id(&self.base),
             merged: merged(&self.changes),
@@ -130,7 +133,12 @@ impl World {
         let work = self.work(&self.state.card);
         Some(match effect {
             _ if fails && effect.is_landing_step() => Outcome::StepFailed { refusal: Refusal::contract("no", "mend") },
-            Effect::MakeWorktrees => Outcome::WorktreesReady,
+            Effect::MakeWorktrees | Effect::MakeReviewersCopies => Outcome::WorktreesReady,
+            Effect::Save => Outcome::Saved { work: vec![work] },
+            Effect::Restore { saved } => {
+                self.changes = tree(&saved[0].snapshot.tree);
+                Outcome::Restored { work: vec![self.work(&self.state.card)] }
+            }
             Effect::WakeAgent { session } => Outcome::TurnRunning { session: session.clone(), read: 0 },
             Effect::Merge => {
                 let (repo, base_tip, tree) = ("/shop".into(), id(&self.base), work.merged.clone()?);
@@ -153,7 +161,7 @@ impl World {
                     false => Outcome::BaseMoved { commit: commit.clone() },
                 }
             }
-            Effect::CleanUp { discard: false } if work.is_unlanded() => Outcome::WorkAppeared { work: vec![work] },
+            Effect::CleanUp { discard: false, .. } if work.is_unlanded() => Outcome::WorkAppeared { work: vec![work] },
             Effect::CleanUp { .. } => {
                 self.changes.clear();
                 Outcome::CleanedUp { saved: vec![work.snapshot] }

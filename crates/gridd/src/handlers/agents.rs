@@ -1,27 +1,29 @@
 //! Requests about agents and the Queue.
 
-use std::{
-    fs::File,
-    io::{self, Read, Seek, SeekFrom},
-    path::Path,
-    sync::Arc,
-};
+use std::{io, path::Path, sync::Arc};
 
 use grid_api::*;
 use grid_core::{
     Actor, Command, Inquiry, Refusal, SessionId,
-    permission::Ruling,
+    permission::{Call, Ruling},
     question::{ItemKey, Topic},
 };
 
 use super::Handle;
-use crate::{card_copy::SessionFolder, daemon::Daemon};
+use crate::{
+    card_copy::SessionFolder,
+    daemon::Daemon,
+    pages::{line_start, read_page},
+};
 
 const PAGE_BYTES: u64 = 64 << 10;
 
 impl Handle for AnswerItem {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CardReply, Refusal> {
         let (card, key) = ItemKey::split(&self.id);
+        daemon
+            .card(card.clone())
+            .map_err(|_| Refusal::not_found(format!("{} is not in the Queue", self.id), "grid queue ls"))?;
         daemon.answer_to(card, actor, Command::Answer { key, answer: self.answer }).await
     }
 }
@@ -64,20 +66,12 @@ impl Handle for ReadTranscript {
     }
 }
 
-/// A page never ends inside a character, and the last page starts at a line.
 fn fill(page: &mut TranscriptPage, path: &Path, from: Option<u64>) -> io::Result<()> {
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    page.size = file.metadata()?.len();
-    page.from = file.seek(SeekFrom::Start(from.unwrap_or(page.size.saturating_sub(PAGE_BYTES)).min(page.size)))?;
-    file.take(PAGE_BYTES).read_to_end(&mut bytes)?;
-    if from.is_none() && page.from > 0 {
-        let line = bytes.iter().position(|byte| *byte == b'\n').map_or(0, |end| end + 1);
-        page.from += bytes.drain(..line).count() as u64;
-    }
-    let has_more = page.live || page.from + (bytes.len() as u64) < page.size;
-    let cut_character = bytes.utf8_chunks().last().filter(|_| has_more).map_or(0, |chunk| chunk.invalid().len());
-    bytes.truncate(bytes.len() - cut_character);
-    (page.next, page.text) = (page.from + bytes.len() as u64, String::from_utf8_lossy(&bytes).into());
+    page.size = path.metadata()?.len();
+    page.from =
+        from.map_or_else(|| line_start(path, page.size.saturating_sub(PAGE_BYTES), page.size), Ok)?.min(page.size);
+    let end = page.size.min(page.from + PAGE_BYTES);
+    (page.text, page.next) = read_page(path, page.from..end, page.live || end < page.size)?;
     Ok(())
 }
 
@@ -92,7 +86,12 @@ impl Handle for RuleOnCall {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CallRuling, Refusal> {
         let Actor::Session { id, card, .. } = actor else { return Ok(CallRuling::Defer) };
         Ok(match daemon.rule(card, Some(id), &self.call).await? {
-            Ruling::Allow | Ruling::AllowOnce => CallRuling::Allow,
+            Ruling::Allow | Ruling::AllowOnce => {
+                if let Call::Write(file) = self.call {
+                    daemon.wrote(card, id, file).await?;
+                }
+                CallRuling::Allow
+            }
             Ruling::Deny(reason) => CallRuling::Deny { reason },
             Ruling::Defer => CallRuling::Defer,
             Ruling::Ask(topic) => {

@@ -14,7 +14,21 @@ const WAIT_FOR_WORKTREE: Duration = Duration::from_secs(2);
 
 impl Daemon {
     pub(super) async fn command(&self, card: CardRef, actor: &Actor, command: Command) -> Result<Decided, Refusal> {
-        self.ask(Target::Card(self.card(card)?.slug), actor, command).await
+        if matches!(
+            command,
+            Command::RequestChanges { .. } | Command::Move { to: Stage::Doing, .. } | Command::Answer { .. }
+        ) {
+            self.follow_comments(&card).await?;
+        }
+        let slug = self.card(card)?.slug;
+        match self.ask(Target::Card(slug.clone()), actor, command.clone()).await {
+            // It has set proofs going, and can be decided once they end.
+            Err(refusal) if refusal.code == Code::Timeout => {
+                self.proofs_ended(&slug).await;
+                self.ask(Target::Card(slug), actor, command).await
+            }
+            decided => decided,
+        }
     }
 
     pub(super) async fn answer_to(&self, card: CardRef, actor: &Actor, command: Command) -> Result<CardReply, Refusal> {
@@ -44,8 +58,10 @@ impl Daemon {
         if card.flight.is_none() {
             return Ok(card);
         }
+        let was_rewinding = matches!(card.flight, Some(Flight::Rewinding(_)));
         let card = self.card_when(&card.slug, |card| card.flight.is_none()).await?;
-        card.hold.clone().filter(|_| card.stage != Stage::Close).map_or(Ok(card), Err)
+        // An undo may leave a hold of its own, which only says that no agent was started.
+        card.hold.clone().filter(|hold| !was_rewinding || hold.code != Code::NeedsYourDecision).map_or(Ok(card), Err)
     }
 }
 
@@ -66,9 +82,10 @@ commands! {
     ApprovePlan {} => Command::ApprovePlan;
     MessageAgent { text } => Command::Message { text };
     InterruptAgent {} => Command::Interrupt;
-    Approve {} => Command::Approve;
+    Approve { shown } => Command::Approve { shown };
+    Undo { entry } => Command::Undo { entry };
     RequestChanges { note } => Command::RequestChanges { note };
-    Reject { close } => Command::Reject { close };
+    Reject { close, undo } => Command::Reject { close, undo };
 }
 
 impl Handle for EditCard {

@@ -133,7 +133,14 @@ fn look(reader: &Reader, card: &Slug, on: Watched, since: Option<&str>) -> Resul
     };
     let after = since.and_then(|since| since.parse().ok()).filter(|since| *since <= cursor).unwrap_or(0);
     let changes = changes.into_iter().filter(|(at, _)| *at > after).map(|(_, change)| change).collect();
-    Ok(Waited { timed_out: false, changes, ready, checking, cursor: cursor.to_string() })
+    Ok(Waited {
+        timed_out: false,
+        changes,
+        failed: ids(execution.with_status(NodeStatus::Failed)),
+        ready,
+        checking,
+        cursor: cursor.to_string(),
+    })
 }
 
 impl Handle for Wait {

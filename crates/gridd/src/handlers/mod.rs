@@ -2,8 +2,10 @@
 
 mod agents;
 mod cards;
+mod changes;
 mod execution;
 mod filing;
+mod review;
 mod workspace;
 
 use std::sync::Arc;

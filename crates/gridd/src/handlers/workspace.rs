@@ -21,7 +21,10 @@ impl Handle for Init {
             let fix = "run grid init in the repository's own checkout";
             return Err(Refusal::usage(format!("{} is the worktree of {card}", repo.path.display()), fix));
         }
-        let project = daemon.store.projects.change(|workspace| workspace.adopt(repo, self.name.as_deref()).cloned())?;
+        let project = daemon
+            .store
+            .projects
+            .change(|workspace| workspace.adopt(repo, self.name.as_deref(), self.join).cloned())?;
         daemon.install_hooks().await;
         Ok(ProjectReply { project: daemon.board(|board| board.project(&project))? })
     }

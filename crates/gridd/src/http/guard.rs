@@ -23,8 +23,7 @@ pub async fn admit(State(daemon): State<Arc<Daemon>>, mut request: Request, next
     }
     if request.uri().path() != HEALTH_PATH {
         let Some(actor) = actor(&daemon, request.headers()) else {
-            let fix =
-                "an agent's token ends with its turn, and checks have none; the owner's is in <GRID_HOME>/active-token";
+            let fix = "an agent's token ends with its session, and checks have none; the owner's is in <GRID_HOME>/active-token";
             return refuse(StatusCode::UNAUTHORIZED, Refusal::failure("the daemon does not know this token", fix));
         };
         request.extensions_mut().insert(actor);

@@ -1,0 +1,149 @@
+//! Requests about a card's diff, and about single files and lines in it.
+
+use std::{collections::HashMap, path::Path, sync::Arc};
+
+use grid_api::*;
+use grid_core::{
+    Actor, Card, Command, Detail, Refusal, State, Work,
+    review::{ChangedFile, Comment, FileDecision},
+};
+use grid_git::Diff;
+
+use super::Handle;
+use crate::{daemon::Daemon, pages::read_page};
+
+const FILES_PER_PAGE: usize = 200;
+const MOST_FILES_PER_PAGE: usize = 1000;
+const PATCH_PAGE_BYTES: u64 = 256 << 10;
+
+impl Daemon {
+    /// The diff that is named, or else that of the work as it stands, or as it landed, or as it was discarded.
+    async fn diff(&self, state: &State, named: Option<&str>, since_review: bool) -> Result<Diff, Refusal> {
+        let (card, git) = (&state.card, &self.repositories);
+        if let Some(id) = named {
+            return git.known_diff(&card.slug, id);
+        }
+        let work = git.work(card).await?;
+        if !card.landed.is_empty() && !work.iter().any(Work::is_unlanded) {
+            return git.diff(&card.slug, git.landed_ranges(card).await?).await;
+        }
+        let mut parts: Vec<_> = card.checkouts.iter().zip(work.into_iter().map(|work| work.snapshot)).collect();
+        if let Some(entry) = state.ledger.last().filter(|_| parts.is_empty()) {
+            parts.extend(entry.saved.iter().map(|saved| (&saved.checkout, saved.snapshot.clone())));
+        }
+        let mut ranges = Vec::new();
+        for (checkout, snapshot) in parts {
+            let since = state.review.decided_on.iter().find(|seen| since_review && seen.repo == checkout.repo);
+            ranges.push(git.range(snapshot, &format!("refs/heads/{}", checkout.base), since).await?);
+        }
+        git.diff(&card.slug, ranges).await
+    }
+}
+
+impl Handle for ListChanges {
+    async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<ChangeList, Refusal> {
+        let state = daemon.state(&daemon.card(self.card)?.slug)?;
+        let Diff { id, ranges, files } = daemon.diff(&state, self.diff.as_deref(), self.since_review).await?;
+        let standing = state
+            .review
+            .verdicts
+            .iter()
+            .filter(|verdict| verdict.decision == FileDecision::Approve || !verdict.is_sent);
+        let verdicts: HashMap<_, _> = standing.map(|verdict| (&verdict.file, verdict.decision)).collect();
+        let (snapshots, handed_in): (Vec<_>, _) =
+            (ranges.into_iter().map(|range| range.to).collect(), &state.card.handed_in);
+        let mut list = ChangeList {
+            card: state.card.slug.clone(),
+            diff: id,
+            is_handed_in: (!handed_in.is_empty())
+                .then(|| handed_in.iter().map(|one| &one.tree).eq(snapshots.iter().map(|one| &one.tree))),
+            snapshots,
+            total: files.len(),
+            approved: files.iter().filter(|file| verdicts.get(&file.key) == Some(&FileDecision::Approve)).count(),
+            added: files.iter().map(|file| file.added).sum(),
+            removed: files.iter().map(|file| file.removed).sum(),
+            files: Vec::new(),
+        };
+        for change in
+            files.into_iter().skip(self.offset).take(self.limit.unwrap_or(FILES_PER_PAGE).min(MOST_FILES_PER_PAGE))
+        {
+            let size = if change.is_binary { daemon.repositories.size(&change).await } else { None };
+            list.files.push(FileRow { size, verdict: verdicts.get(&change.key).copied(), change });
+        }
+        Ok(list)
+    }
+}
+
+impl Handle for ReadPatch {
+    async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<PatchPage, Refusal> {
+        let path = daemon.repositories.patch(&daemon.card(self.card)?.slug, &self.diff)?;
+        let read = || {
+            let end = path.metadata()?.len().min(self.end.unwrap_or(u64::MAX));
+            let (start, stop) = (self.start.min(end), end.min(self.start.saturating_add(PATCH_PAGE_BYTES)));
+            let (text, next) = read_page(&path, start..stop, stop < end)?;
+            Ok(PatchPage { text, next: (next < end).then_some(next) })
+        };
+        read().map_err(|error: std::io::Error| Refusal::file(&path, error))
+    }
+}
+
+/// The changed file that a path names: from its repository's root, after that repository's name, or absolute.
+fn named<'a>(card: &Card, diff: &'a Diff, typed: &str) -> Result<&'a ChangedFile, Refusal> {
+    let typed_path = Path::new(typed.strip_prefix("./").unwrap_or(typed));
+    let is_named = |file: &&ChangedFile| {
+        let (repo, path) = (&file.key.repo, &file.key.path);
+        let worktree =
+            card.checkouts.iter().find(|checkout| checkout.repo == *repo).map(|checkout| checkout.path.as_path());
+        let by_name = repo.file_name().filter(|_| diff.ranges.len() > 1).map(Path::new);
+        [Some(Path::new("")), Some(repo), worktree, by_name]
+            .into_iter()
+            .flatten()
+            .any(|root| root.join(path) == typed_path)
+    };
+    match diff.files.iter().filter(is_named).collect::<Vec<_>>()[..] {
+        [file] => Ok(file),
+        [] => Err(Refusal::not_found(
+            format!("{} does not change {typed}", card.slug),
+            format!("grid card diff {} --stat", card.slug),
+        )),
+        ref several => {
+            let candidates: Vec<_> =
+                several.iter().map(|file| file.key.repo.join(&file.key.path).display().to_string()).collect();
+            let refusal = Refusal::decision(
+                format!("{typed} names several files: {}", candidates.join(", ")),
+                "give its whole path",
+            );
+            Err(refusal.with(Detail::Candidates { candidates }))
+        }
+    }
+}
+
+impl Handle for JudgeFile {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<FileJudged, Refusal> {
+        let Self { card, path, decision, note, diff } = self;
+        let state = daemon.state(&daemon.card(card.clone())?.slug)?;
+        let file = named(&state.card, &daemon.diff(&state, diff.as_deref(), false).await?, &path)?.key.clone();
+        let judged = FileJudged { card: state.card.slug, path: file.path.clone(), decision };
+        daemon.command(card, actor, Command::JudgeFile { file, decision, note }).await.map(|_| judged)
+    }
+}
+
+impl Handle for CommentOnLine {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<Comment, Refusal> {
+        let Self { card, path, line, text, diff } = self;
+        let state = daemon.state(&daemon.card(card.clone())?.slug)?;
+        let diff = daemon.diff(&state, diff.as_deref(), false).await?;
+        let file = &named(&state.card, &diff, &path)?.key;
+        let snapshot =
+            &diff.ranges.iter().find(|range| range.to.repo == file.repo).expect("a file is of some range").to;
+        let lines = daemon.repositories.lines_in(snapshot, &file.path).await.unwrap_or(0);
+        if !(1..=lines).contains(&line) {
+            let fix = "count lines in the new version of the file; for a deleted one, use grid review file";
+            return Err(Refusal::usage(format!("{} has no line {line}: it has {lines}", file.path), fix));
+        }
+        let (repo, commit, path) = (file.repo.clone(), snapshot.commit.clone(), file.path.clone());
+        let comment =
+            Comment { repo, commit, path, line, text: text.trim().into(), is_outdated: false, is_sent: false };
+        daemon.command(card, actor, Command::Comment(comment.clone())).await.map(|_| comment)
+    }
+}

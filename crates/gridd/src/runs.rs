@@ -1,0 +1,121 @@
+//! Keeps each card's running checks and proofs in step with what the core says should run.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use futures_util::FutureExt;
+use grid_core::{
+    Card, Outcome, Refusal, Runtime, Slug,
+    execution::{NodeResult, NodeStatus},
+    permission::{Call, Ruling},
+    question::Topic,
+    review::{TrialResult, Tried},
+    runs::{Purpose, Run, RunId},
+};
+use tokio::{sync::oneshot, task::JoinHandle};
+
+use crate::{
+    card_copy::SessionFolder,
+    daemon::{Daemon, locked},
+};
+
+/// Under the two minutes that Claude Code gives a shell command.
+const WAIT_FOR_PROOFS: Duration = Duration::from_secs(100);
+
+/// Dropping the sender stops the run.
+type Running = (oneshot::Sender<()>, JoinHandle<()>);
+
+/// By card.
+#[derive(Default)]
+pub struct Runs(Mutex<HashMap<u32, HashMap<RunId, Running>>>);
+
+impl Daemon {
+    /// Returns once what should not be running has no process.
+    pub async fn match_runs(self: &Arc<Self>, card: &Card) -> Result<(), Refusal> {
+        let wanted: HashMap<_, _> = self.state(&card.slug)?.runs().map(|run| (run.id, run)).collect();
+        let mut running = locked(&self.runs.0).remove(&card.slug.number).unwrap_or_default();
+        let ending: Vec<_> = running.extract_if(|id, _| !wanted.contains_key(id)).map(|(_, (_, task))| task).collect();
+        futures_util::future::join_all(ending).await;
+        for (id, run) in wanted {
+            running.entry(id).or_insert_with(|| {
+                let ((stop, stopped), daemon, card) = (oneshot::channel(), self.clone(), card.clone());
+                (stop, tokio::spawn(async move { daemon.run(&card, run, stopped).await }))
+            });
+        }
+        if !running.is_empty() {
+            locked(&self.runs.0).insert(card.slug.number, running);
+        }
+        Ok(())
+    }
+
+    /// Waits a while, and not at all for a proof that waits on the owner.
+    pub async fn proofs_ended(&self, card: &Slug) {
+        let is_asking =
+            |card: &Card| card.questions.iter().any(|open| open.session.is_none() && open.topic.call().is_some());
+        let ended = self.card_when(card, |card| card.tally.proofs_running == 0 || is_asking(card));
+        let _ = tokio::time::timeout(WAIT_FOR_PROOFS, ended).await;
+    }
+
+    async fn run(&self, card: &Card, run: Run, mut stopped: oneshot::Receiver<()>) {
+        let permitted = tokio::select! {
+            permitted = self.permit(&card.slug, &run) => permitted,
+            _ = &mut stopped => return,
+        };
+        let (git, stop) = (&self.repositories, stopped.map(drop));
+        let (RunId::Check(number) | RunId::Proof(number)) = run.id;
+        let not_run = |refusal: Refusal| format!("it did not run: {refusal}");
+        let outcome = match run.purpose {
+            Purpose::Check(node) => {
+                let ran = async {
+                    permitted?;
+                    git.run_node(card, &node, number, stop).await
+                }
+                .await;
+                let result = ran.unwrap_or_else(|refusal| Some(NodeResult::new(NodeStatus::Failed, not_run(refusal))));
+                result.map(|result| Outcome::CheckEnded { node: node.id, run: number, result })
+            }
+            Purpose::Proof(proof, trial) => {
+                let temp = proof.session.map(|session| SessionFolder::of(&self.home, &session).temp());
+                let ran = async {
+                    permitted?;
+                    git.run_proof(&card.slug, &run.command, &trial, temp, stop).await
+                }
+                .await;
+                let result = ran.unwrap_or_else(|refusal| {
+                    Some(TrialResult { tried: Tried::Unusable, evidence: not_run(refusal), log: None })
+                });
+                result.map(|result| Outcome::Tried { run: number, result })
+            }
+        };
+        if let Some(outcome) = outcome {
+            self.report_surely(&card.slug, outcome).await;
+        }
+    }
+
+    /// A command from an agent gets no right that the agent's own shell lacks.
+    async fn permit(&self, card: &Slug, run: &Run) -> Result<(), Refusal> {
+        loop {
+            let call = Call::Shell(run.command.clone());
+            let topic = match self.rule(card, None, &call).await? {
+                Ruling::Deny(reason) => return Err(Refusal::contract(reason, "give another command")),
+                Ruling::Ask(topic) => topic,
+                // Only Claude Code has a check of its own to defer to, and Grid cannot call it.
+                Ruling::Defer if !run.is_cleared && self.settings(card).runtime == Runtime::Claude => {
+                    let why = match &run.purpose {
+                        Purpose::Check(node) => {
+                            format!("It is the plan's check {}, which you have not approved", node.id)
+                        }
+                        Purpose::Proof(..) => "It is the reviewer's proof of a finding".into(),
+                    };
+                    Topic::Permission { call, why }
+                }
+                _ => return Ok(()),
+            };
+            let number = self.put_to_owner(card, None, topic).await?;
+            self.card_when(card, |card| card.questions.iter().all(|open| open.number != number)).await?;
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Diffs of every shape and size.
+
+use std::os::unix::ffi::OsStrExt;
+
+use crate::support::*;
+
+/// The most memory that the daemon has ever had, in KiB.
+fn peak_memory(grid: &Grid) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", grid.pid())).unwrap_or_default();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
+    peak.unwrap_or_else(|| {
+        Run::of(grid.program("ps").args(["-o", "rss=", "-p", &grid.pid().to_string()])).ok().trim().parse().unwrap()
+    })
+}
+
+#[test]
+fn renames_binaries_and_odd_names_read_correctly() {
+    let grid = Grid::shop();
+    grid.repo.commit("old name.txt", &"a line\n".repeat(20)).commit("to-link", "text\n");
+    grid.repo.git("config diff.external false");
+    let worktree = grid.begin("Work");
+    worktree.git("mv 'old name.txt' 'neue Straße.txt'");
+    std::fs::remove_file(worktree.join("to-link")).unwrap();
+    std::os::unix::fs::symlink("a.txt", worktree.join("to-link")).unwrap();
+    worktree
+        .write("-rf \"*\".txt", "diff --git a/x b/x\n++ plus\n")
+        .write("image.png", [0; 300])
+        .write("two\nlines\u{1b}[2J", "x\r\n")
+        .write("z-empty", "");
+    grid.finish(1);
+    assert_eq!(
+        grid.ok("card diff 1 --stat"),
+        "added    -rf \"*\".txt · +2 -0\n\
+         added    image.png · binary, 300 bytes\n\
+         renamed  old name.txt → neue Straße.txt · +0 -0\n\
+         retyped  to-link · +1 -1\n\
+         added    two\\nlines\\u{1b}[2J · +1 -0\n\
+         added    z-empty · +0 -0"
+    );
+    let page = grid.data("card diff 1");
+    let part = |at: usize| {
+        &page["patch"].as_str().unwrap()
+            [page["files"][at]["start"].as_u64().unwrap() as usize..page["files"][at]["end"].as_u64().unwrap() as usize]
+    };
+    assert!(
+        part(2).ends_with("rename to neue Straße.txt\n") && part(3).contains("-text") && part(3).contains("+a.txt")
+    );
+    assert_has(grid.ok("card diff 1"), "+x\r\n");
+    grid.ok("review file 1 -- '-rf \"*\".txt' approve");
+    grid.ok("review comment 1 'neue Straße.txt:20' Last.");
+    if std::fs::write(worktree.join(std::ffi::OsStr::from_bytes(b"latin-\xe9")), "caf\n").is_ok() {
+        assert_has(grid.ok("card diff 1 --stat"), "latin-\u{fffd} · +1 -0");
+    }
+}
+
+#[test]
+fn five_thousand_files_and_fifty_megabytes_are_served_in_pages() {
+    let grid = Grid::shop();
+    let worktree = grid.begin("Work");
+    grid.finish(1);
+    grid.ok("card move 1 doing");
+    let at_rest = peak_memory(&grid);
+    (0..5000).for_each(|n| _ = worktree.write(&format!("many/{n:04}.txt"), format!("{n}\n")));
+    worktree.write("z-large.txt", format!("{}\n", "é".repeat(4999)).repeat(5000));
+    assert_has(grid.finish(1), "5001 files touched");
+
+    let page = grid.data("card diff 1 --offset 4900");
+    assert_eq!(
+        (&page["total"], page["files"].as_array().unwrap().len(), &page["patch_is_cut"]),
+        (&json!(5001), 101, &json!(true))
+    );
+    assert_eq!(page["files"][100]["added"], 5000);
+    assert_eq!(grid.ok("card diff 1 --stat").lines().count(), 5001);
+    let whole = grid.ok("card diff 1");
+    assert!(whole.matches('é').count() == 4999 * 5000 && !whole.contains('\u{fffd}'));
+    assert!(peak_memory(&grid) < at_rest + 40_000, "{at_rest} KiB became {}", peak_memory(&grid));
+}
+
+#[test]
+#[ignore = "slow"]
+fn ten_thousand_files_and_a_500_megabyte_binary() {
+    let grid = Grid::shop();
+    let worktree = grid.begin("Work");
+    (0..10_000).for_each(|n| _ = worktree.write(&format!("many/{n:05}"), n.to_string()));
+    std::fs::File::create(worktree.join("big.bin")).unwrap().set_len(500_000_000).unwrap();
+    let page = grid.data("card diff 1");
+    assert_eq!((&page["total"], &page["files"][0]["size"]), (&json!(10_001), &json!(500_000_000)));
+    assert!(peak_memory(&grid) < 300_000);
+}
