@@ -53,7 +53,7 @@ fn the_project_comes_from_the_flag_the_folder_or_the_text() {
     elsewhere("Blog and shop").refused(5, "shop, blog");
     elsewhere("Anything").refused(3, "--project");
     assert_eq!(grid.data("card ls --project blog")["cards"].as_array().unwrap().len(), 2);
-    assert_has(grid.ok("projects ls"), "blog  2 cards  manual  local  no repository");
+    assert_has(grid.ok("projects ls"), "blog  2 cards  manual  ask  no repository");
 }
 
 #[test]

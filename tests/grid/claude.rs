@@ -326,5 +326,6 @@ fn a_hard_card_gets_a_fresh_reviewer_a_proved_finding_and_a_fix() {
     grid.ok("review approve 1");
     grid.wait_in(1, "close");
     assert_eq!(grid.repo.read("half.sh"), "echo $(($1 / 2))\n");
-    assert_eq!(grid.repo.git("worktree list").lines().count(), 1);
+    let worktrees = grid.repo.git("worktree list");
+    assert_eq!(worktrees.lines().filter(|line| !line.contains("/landing/queue-")).count(), 1, "{worktrees}");
 }

@@ -202,6 +202,8 @@ fn work_starts_from_and_lands_on_the_local_base() {
     worktree.commit("b.txt", "two\n");
     assert_has(grid.finish(1), "1 file touched");
     grid.ok("review approve 1");
+    assert_eq!(grid.wait_asked(1)["options"], json!(["local", "push", "pr", "branch"]));
+    assert!(!grid.ok("queue answer 1.q1 local").contains("How should"));
     grid.wait_in(1, "verify");
     assert_eq!(repo.git("show develop:b.txt"), "two");
     assert_eq!((repo.tip(), repo.git("status --porcelain")), (main, String::new()));

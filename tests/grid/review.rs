@@ -281,3 +281,54 @@ fn a_project_can_approve_by_rule_only_what_asks_for_no_look() {
     assert_eq!(grid.ok("card ls --needs-me").lines().count(), 4);
     Run::of(grid.command("settings set review.auto hard").env("CLAUDECODE", "1")).refused(4, "only the owner");
 }
+
+#[test]
+fn what_needs_eyes_counts_under_a_sub_heading_and_in_a_repeated_section() {
+    let grid = Grid::shop().checked();
+    let eyes = ["#### Risks\n- [critical] Drops data.", "- [critical] Drops data.\n### Needs your eyes\nnone"];
+    for (number, eyes) in (1..).zip(eyes) {
+        grid.begin("Work").write("b.txt", "two\n");
+        let rest = "### Assumptions\nnone\n### What changed\nA file.\n### How to test\nRead it.\n";
+        grid.finish_with(number, &format!("### Needs your eyes\nnone\n{eyes}\n{rest}")).ok();
+        assert_eq!(grid.data(&format!("review show {number}"))["needs_your_eyes"][0]["headline"], "Drops data");
+    }
+}
+
+#[test]
+fn a_file_that_was_sent_back_and_returns_unchanged_holds_the_approval() {
+    let grid = Grid::shop().checked();
+    grid.begin("Work").write("b.txt", "two\n");
+    grid.finish(1);
+    grid.ok("review file 1 b.txt rolled-back");
+    grid.ok("review request-changes 1");
+    grid.finish(1);
+    grid.run("review approve 1").refused(5, "have not changed: b.txt");
+    grid.ok("review file 1 b.txt approve");
+    grid.ok("review approve 1");
+}
+
+#[test]
+fn a_copy_that_becomes_a_rename_is_no_longer_approved() {
+    let grid = Grid::shop().checked();
+    let worktree = grid.begin("Work");
+    worktree.write("b.txt", "one\n");
+    grid.finish(1);
+    grid.ok("review file 1 b.txt approve");
+    grid.ok("review request-changes 1 --note More");
+    worktree.git("rm -q a.txt");
+    grid.finish(1);
+    assert_eq!(verdicts(&grid), [Value::Null]);
+}
+
+#[test]
+fn less_usual_ways_to_skip_a_test_are_raised() {
+    let grid = Grid::shop().checked();
+    grid.repo.commit("cart_test.py", "def test_sum(): pass\n");
+    let worktree = grid.begin("Work");
+    worktree.write("a.cs", "[Fact(Skip = \"x\")]\n").write("b.py", "pytestmark = pytest.mark.skip\n");
+    worktree.write("c.rs", "#[test] #[ignore]\n").git("mv cart_test.py cart_test.py.disabled");
+    grid.finish(1);
+    let shown = grid.ok("review show 1");
+    assert_has(&shown, "skips tests. Grid found that in a.cs, b.py, c.rs");
+    assert_has(&shown, "deletes tests. Grid found that in cart_test.py");
+}

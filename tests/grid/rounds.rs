@@ -98,7 +98,9 @@ fn only_a_command_that_ran_and_failed_reproduces_a_finding() {
     );
     assert_eq!(worktree.read("b.txt"), "two\n");
     assert_has(prove("test -f b.txt"), "not reproduced");
-    for missing in ["no-such-program", "sh no-such-script.sh", "./b.txt", "sudo false"] {
+    for missing in
+        ["no-such-program", "sh no-such-script.sh", "./b.txt", "sudo false", "no-such-program | grep x", "if true"]
+    {
         assert_has(prove(missing), "proof did not run");
     }
     grid.repo.write("grid.toml", "worktree.setup = 'false'\n");
@@ -197,4 +199,61 @@ fn approval_waits_for_a_reviewer_at_work_even_over_a_restart() {
     grid.run("review approve 1").refused(4, "grid card interrupt shop-1");
     grid.ok("card interrupt 1");
     grid.ok("review approve 1");
+}
+
+#[test]
+fn a_round_says_when_the_work_has_changed_since_and_another_can_be_had() {
+    let (grid, worktree) = by_hand();
+    grid.ok("review verdict clean 1");
+    worktree.write("b.txt", "unread\n");
+    grid.run("review approve 1").refused(4, "changed after it was handed in");
+    assert_has(grid.ok("review show 1"), "round 1 · clean · of earlier work");
+    grid.ok("card move 1 review");
+    assert_has(grid.ok("review show 1"), "round 2 · no verdict yet\n");
+}
+
+#[test]
+fn an_undo_to_work_that_no_reviewer_read_says_so() {
+    let (grid, worktree) = by_hand();
+    grid.ok("review reject 1 --keep");
+    grid.ok("card move 1 doing");
+    worktree.write("b.txt", "three\n");
+    grid.finish(1);
+    grid.ok("review verdict clean 1");
+    grid.ok("card undo 1 --to 1");
+    assert_has(grid.wait_held(1), "no reviewer has read this work");
+    assert_has(grid.ok("review show 1"), "of earlier work");
+}
+
+#[test]
+fn nothing_that_a_reviewer_writes_by_hand_is_out_of_sight() {
+    let section =
+        r"\n### Adversarial review\n\nIt smells.\n\n- [high] Odd tag\n\n#### Findings\n\n- [critical] Nested. Seen.\n";
+    let grid = reviewed_by(&format!(r#"printf '{section}' >>"$GRID_CARD_PATH""#), &[]);
+    let shown = grid.ok("review show 1");
+    ["FIX   [critical] Nested", "It smells.", "[high] Odd tag"].iter().for_each(|said| assert_has(&shown, said));
+}
+
+#[test]
+fn a_proof_that_a_send_back_cuts_off_is_still_owed() {
+    let (grid, _) = by_hand();
+    let proof = "test -f ~/began || { touch ~/began; sleep 600; }; test -f mended";
+    let mut finding = grid.command(&format!("review finding critical Breaks --evidence x --proof '{proof}' 1"));
+    let mut finding = finding.stdout(std::process::Stdio::null()).spawn().unwrap();
+    eventually("the proof runs", || grid.root.join("user/began").exists());
+    grid.ok("review request-changes 1");
+    finding.wait().unwrap();
+    grid.finish_with(1, NOTE).refused(4, "a proof does not pass yet");
+}
+
+#[test]
+fn the_users_own_sections_are_not_taken_for_the_rounds() {
+    let grid = Grid::shop().checked();
+    let own = "## Changes requested\n\nBy the client.\n\n## Adversarial review\n\nWanted.\n";
+    grid.ok(&format!("card new Work --difficulty hard --stage doing --body '{own}'"));
+    grid.worktree(1).write("b.txt", "two\n");
+    grid.finish(1);
+    grid.ok("review finding critical 'It needs e.g. Redis' --evidence Seen. 1");
+    grid.ok("review request-changes 1");
+    assert_has(read(grid.file(1)), own);
 }

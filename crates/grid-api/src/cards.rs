@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use grid_core::{
     Actor, Card, CardRef, CardType, Event, Landed, Link, Millis, Override, Refusal, Role, Rung, Runtime, SessionId,
-    SessionStatus, Slug, Snapshot, Stage, TurnEnd, execution::Progress, ledger::Entry, plan::Node, question::Item,
-    review::Tally, spend::Usage,
+    SessionStatus, Slug, Snapshot, Stage, TurnEnd, delivery::Request, execution::Progress, ledger::Entry, plan::Node,
+    question::Item, review::Tally, spend::Usage,
 };
 
 use crate::wire;
@@ -27,6 +27,8 @@ wire! { requests:
         pub kind: Option<CardType>,
         pub difficulty: Option<Rung>,
         pub parent: Option<CardRef>,
+        /// The branch to start from and land on, if not the project's.
+        pub base: Option<String>,
         #[serde(default)]
         pub blocked_by: Vec<CardRef>,
     }
@@ -126,6 +128,9 @@ wire! { replies:
         pub plan: Option<Progress>,
         pub usage: Usage,
         pub review: Tally,
+        /// The request that it waits to have merged.
+        pub awaiting: Option<Request>,
+        pub conflicts_with: Vec<Slug>,
         /// What waits on the owner.
         pub queue: Vec<Item>,
     }
@@ -205,14 +210,15 @@ wire! { replies:
 }
 
 impl CardView {
-    pub fn new(card: Card, path: PathBuf, blockers: Vec<Link>) -> Self {
+    pub fn new(card: Card, project: String, path: PathBuf, blockers: Vec<Link>) -> Self {
         Self {
             number: card.slug.number,
-            project: card.slug.project.clone(),
+            project,
             path,
             worktree: card.worktree().cloned(),
             branch: card.checkouts.first().map(|checkout| checkout.branch.clone()),
             queue: card.items(),
+            awaiting: card.awaited().cloned(),
             waiting_on: card.waiting_on(&blockers).cloned().collect(),
             session: card.session_status().zip(card.session).map(|(status, session)| SessionView {
                 id: session.id,
@@ -225,6 +231,7 @@ impl CardView {
             plan: card.progress,
             usage: card.meter.used,
             review: card.tally,
+            conflicts_with: card.conflicts_with,
             slug: card.slug,
             title: card.title,
             stage: card.stage,

@@ -46,9 +46,15 @@ impl Home {
         self.root.join("worktrees")
     }
 
-    /// The card whose worktree holds `folder`.
-    pub fn card_working_in(&self, folder: &Path) -> Option<Slug> {
-        let name = folder.strip_prefix(self.worktrees()).ok()?.iter().next()?.to_str()?;
+    /// The card whose worktree holds `folder`. `elsewhere` are the other folders that hold worktrees.
+    pub fn card_working_in(&self, folder: &Path, elsewhere: &[PathBuf]) -> Option<Slug> {
+        let name = [&self.worktrees()]
+            .into_iter()
+            .chain(elsewhere)
+            .find_map(|root| folder.strip_prefix(root).ok())?
+            .iter()
+            .next()?
+            .to_str()?;
         name.split('.').next()?.parse().ok()
     }
 

@@ -3,6 +3,7 @@
 mod agents;
 mod cards;
 mod client;
+mod delivery;
 mod execution;
 mod home;
 mod openapi;
@@ -14,6 +15,7 @@ mod system;
 pub use agents::*;
 pub use cards::*;
 pub use client::Client;
+pub use delivery::*;
 pub use execution::*;
 pub use home::{DaemonFile, Home};
 pub use openapi::openapi;

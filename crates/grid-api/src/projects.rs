@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use grid_core::{
-    DeliveryMode, Repo, Runtime,
+    DeliveryMode, Fold, Repo, Runtime, Slug,
     memory::{Entry, Tab},
     permission::Rule,
 };
@@ -35,6 +35,48 @@ wire! { requests:
         pub key: String,
         pub value: Option<String>,
         pub project: Option<String>,
+    }
+
+    /// Makes one project of those whose repositories are in a folder.
+    pub struct FoldProjects {
+        pub folder: PathBuf,
+        #[serde(default)]
+        pub dry_run: bool,
+        /// Even with agents at work.
+        #[serde(default)]
+        pub force: bool,
+        /// Even with cards that have worktrees, which are removed. Their branches stay.
+        #[serde(default)]
+        pub strand_branches: bool,
+    }
+
+    /// Reverses a fold.
+    pub struct UnfoldProjects {
+        pub id: u32,
+        #[serde(default)]
+        pub strand_branches: bool,
+    }
+
+    /// Takes a project with no open cards off the board. Its repositories are not touched.
+    pub struct RemoveProject {
+        pub project: String,
+    }
+
+    /// Follows one of a project's repositories to a new place, or gives it a delivery mode of its own.
+    pub struct ChangeRepo {
+        pub project: String,
+        /// The project's only one unless given.
+        pub repo: Option<PathBuf>,
+        pub moved_to: Option<PathBuf>,
+        pub delivery: Option<DeliveryMode>,
+    }
+
+    /// Proposes a `grid.toml` from a repository's files, and with `write` saves it if there is none.
+    pub struct Autoconfigure {
+        pub project: String,
+        pub repo: Option<PathBuf>,
+        #[serde(default)]
+        pub write: bool,
     }
 
     /// What a project always allows, denies, or asks about as a deploy.
@@ -72,18 +114,41 @@ wire! { replies:
         pub name: String,
         pub repos: Vec<Repo>,
         pub runtime: Runtime,
-        pub delivery: DeliveryMode,
+        /// Null until one is chosen.
+        pub delivery: Option<DeliveryMode>,
         pub cards: u32,
     }
 
     pub struct ProjectReply {
         pub project: ProjectView,
+        /// Whether it has no `grid.toml`, and one could be proposed.
+        pub could_configure: bool,
     }
 
     pub struct ProjectList {
         pub projects: Vec<ProjectView>,
         /// The folders that hold more than one project.
         pub folders: Vec<SharedFolder>,
+        pub folds: Vec<FoldView>,
+    }
+
+    pub struct FoldView {
+        pub id: u32,
+        pub folder: PathBuf,
+        pub into: String,
+        pub projects: Vec<String>,
+    }
+
+    pub struct Folded {
+        pub fold: FoldView,
+        /// The open cards that it concerns.
+        pub cards: Vec<Slug>,
+    }
+
+    pub struct Proposal {
+        pub path: PathBuf,
+        pub text: String,
+        pub written: bool,
     }
 
     pub struct SharedFolder {
@@ -112,5 +177,16 @@ wire! { replies:
         #[serde(flatten)]
         pub named: Option<Setting>,
         pub settings: Vec<Setting>,
+    }
+}
+
+impl From<&Fold> for FoldView {
+    fn from(Fold { id, folder, into, projects }: &Fold) -> Self {
+        Self {
+            id: *id,
+            folder: folder.clone(),
+            into: into.clone(),
+            projects: projects.iter().map(|project| project.name.clone()).collect(),
+        }
     }
 }

@@ -9,7 +9,7 @@ use std::{
 
 use grid_agents::TOKEN_VARIABLE;
 use grid_api::{Client, DaemonFile, Route};
-use grid_core::{CardRef, Refusal, text::FILE_CAP_BYTES};
+use grid_core::{CardRef, Refusal, Slug, text::FILE_CAP_BYTES};
 use grid_store::{Layout, Projects, Reader};
 use gridd::{Board, Places, Read};
 use serde::Serialize;
@@ -107,10 +107,14 @@ impl Context {
         Projects::load(served.as_ref().unwrap_or(&self.places.workspace), gridd::default_settings())
     }
 
+    fn card_working_in(&self, folder: &Path) -> Option<Slug> {
+        self.places.home.card_working_in(folder, &self.projects().ok()?.worktree_folders())
+    }
+
     /// The card that was named, or else the session's, or else the one whose worktree this is.
     pub fn card(&self, named: Option<CardRef>) -> Result<CardRef, Refusal> {
         let of_session = || env::var("GRID_CARD_PATH").ok().filter(|path| !path.is_empty()).map(CardRef);
-        let of_folder = || Some((&self.places.home.card_working_in(&env::current_dir().ok()?)?).into());
+        let of_folder = || Some((&self.card_working_in(&env::current_dir().ok()?)?).into());
         named.or_else(of_session).or_else(of_folder).ok_or_else(|| {
             Refusal::usage("this is not a card's session or worktree, and no card is named", "pass --card <ref>")
         })
@@ -130,4 +134,10 @@ pub fn read_named(path: &Path) -> Result<String, Refusal> {
     };
     let fix = "name a UTF-8 text file of at most 4 MiB";
     text.map_err(|error| Refusal::usage(format!("cannot read {}: {error}", path.display()), fix))
+}
+
+/// For the few verbs that run git themselves.
+pub fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Refusal> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build();
+    Ok(runtime.map_err(|error| Refusal::failure(format!("cannot wait for git: {error}"), "try again"))?.block_on(work))
 }

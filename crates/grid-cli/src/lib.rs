@@ -1,5 +1,6 @@
 //! Grid's command line. Each verb makes one request and words its answer.
 
+mod app;
 mod card;
 mod context;
 mod daemon;
@@ -14,11 +15,14 @@ mod plan;
 mod plugin;
 mod project;
 mod queue;
+mod receipt;
 mod review;
 mod settings;
 mod tour;
 mod verbs;
+mod verify;
 mod wait;
+mod worktree;
 
 use std::{ffi::OsString, path::Path, process::ExitCode};
 

@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use grid_api::{ChangeRules, ListProjects, ListRules, ProjectView};
+use grid_api::{
+    Autoconfigure, ChangeRepo, ChangeRules, FoldProjects, FoldView, ListProjects, ListRules, ProjectView,
+    RemoveProject, UnfoldProjects,
+};
 use grid_core::{
     DeliveryMode,
     permission::{Rule, RuleKind, SHELL, Trust},
@@ -13,7 +16,7 @@ use gridd::Places;
 use crate::{
     context::Context,
     daemon,
-    output::{BOLD, Done, PLAIN},
+    output::{BOLD, Done, PLAIN, Text},
     settings,
 };
 
@@ -36,30 +39,88 @@ pub fn init(cx: &Context, Init { path, name, join }: Init) -> Done {
     let project = &reply.project;
     cx.answer(&reply, |text| {
         text.line(format!("project {} · {} · runtime {}", project.name, places(project), project.runtime));
+        if reply.could_configure {
+            text.labelled(
+                "tip",
+                format!("it has no grid.toml; see what Grid proposes with grid project autoconfigure {}", project.name),
+            );
+        }
         text.labelled("next", "grid card new \"<title>\" --stage prepare");
     })
 }
 
 fn places(project: &ProjectView) -> String {
-    let repos: Vec<_> = project.repos.iter().map(|repo| format!("{} ({})", repo.path.display(), repo.base)).collect();
+    let repos: Vec<_> = project
+        .repos
+        .iter()
+        .map(|repo| {
+            format!(
+                "{} ({}{})",
+                repo.path.display(),
+                repo.base,
+                repo.delivery.map(|mode| format!(", {mode}")).unwrap_or_default()
+            )
+        })
+        .collect();
     if repos.is_empty() { "no repository".into() } else { repos.join(", ") }
+}
+
+fn described(fold: &FoldView) -> String {
+    format!("fold {}: {} into {}", fold.id, fold.projects.join(", "), fold.into)
 }
 
 #[derive(clap::Subcommand)]
 pub enum ProjectsVerb {
     /// List the projects, and the folders that hold more than one
     Ls,
+    /// Make one project of those in a folder
+    Fold {
+        folder: PathBuf,
+        /// Only say what would move
+        #[arg(long)]
+        dry_run: bool,
+        /// Even with agents at work
+        #[arg(long)]
+        force: bool,
+        /// Even with cards that have worktrees, which are removed. Their branches stay
+        #[arg(long)]
+        strand_branches: bool,
+    },
+    /// Reverse a fold
+    Unfold {
+        id: u32,
+        /// Even with cards that have worktrees, which are removed. Their branches stay
+        #[arg(long)]
+        strand_branches: bool,
+    },
 }
 
 impl ProjectsVerb {
     pub fn run(self, cx: &Context) -> Done {
+        let (folded, did) = match self {
+            ProjectsVerb::Ls => return Self::list(cx),
+            ProjectsVerb::Fold { folder, dry_run, force, strand_branches } => {
+                let folded =
+                    cx.call(&FoldProjects { folder: Places::real(&folder)?, dry_run, force, strand_branches })?;
+                (folded, if dry_run { "would fold" } else { "folded" })
+            }
+            ProjectsVerb::Unfold { id, strand_branches } => {
+                (cx.call(&UnfoldProjects { id, strand_branches })?, "undid")
+            }
+        };
+        cx.answer(&folded, |text| {
+            _ = text.line(format!("{did} · {} · {}", described(&folded.fold), counted(folded.cards.len(), "open card")))
+        })
+    }
+
+    fn list(cx: &Context) -> Done {
         let list = cx.read(&ListProjects {})?;
         let row = |project: &ProjectView| {
             [
                 (BOLD, project.name.clone()),
                 (PLAIN, counted(project.cards as usize, "card")),
                 (PLAIN, project.runtime.to_string()),
-                (PLAIN, project.delivery.to_string()),
+                (PLAIN, project.delivery.map_or("ask", DeliveryMode::as_str).into()),
                 (PLAIN, places(project)),
             ]
         };
@@ -68,6 +129,7 @@ impl ProjectsVerb {
             if list.reply.projects.is_empty() {
                 text.line("no projects; run grid init in a git repository");
             }
+            list.reply.folds.iter().for_each(|fold| _ = text.line(described(fold)));
             for folder in &list.reply.folders {
                 text.line(format!("{} holds {}", folder.path.display(), folder.projects.join(", ")));
             }
@@ -80,9 +142,32 @@ pub enum Verb {
     /// Choose how a project's work lands
     Delivery {
         name: String,
-        /// local merges into the base in your checkout, and nothing reaches a remote
+        /// local merges into your base; push also pushes it; branch pushes the card's branch; pr also opens a request
         mode: DeliveryMode,
+        /// For this one of its repositories alone
+        #[arg(long, value_name = "PATH")]
+        repo: Option<PathBuf>,
     },
+    /// Propose a grid.toml from the repository's files
+    Autoconfigure {
+        name: String,
+        /// Save it, if the repository has none
+        #[arg(long)]
+        write: bool,
+        /// Which of its repositories, if it has several
+        #[arg(long, value_name = "PATH")]
+        repo: Option<PathBuf>,
+    },
+    /// Follow a project's repository to where you have moved it
+    Move {
+        name: String,
+        path: PathBuf,
+        /// Where it was, if the project has several
+        #[arg(long, value_name = "PATH")]
+        repo: Option<PathBuf>,
+    },
+    /// Take a project with no open cards off the board
+    Rm { name: String },
     /// Choose whether a project's shell and web calls skip the runtime's own check
     Permissions {
         name: String,
@@ -115,14 +200,47 @@ pub struct Rules {
 
 impl Verb {
     pub fn run(self, cx: &Context) -> Done {
+        let real = |path: Option<PathBuf>| path.as_deref().map(Places::real).transpose();
+        let change = |request: ChangeRepo| {
+            let reply = cx.call(&request)?;
+            cx.answer(&reply, |text| {
+                _ = text.line(format!("project {} · {}", reply.project.name, places(&reply.project)))
+            })
+        };
         match self {
-            Verb::Delivery { name, mode } => settings::set(cx, "delivery".into(), Some(mode.to_string()), Some(name)),
+            Verb::Move { name, path, repo } => {
+                change(ChangeRepo { project: name, repo: real(repo)?, moved_to: real(Some(path))?, delivery: None })
+            }
+            Verb::Delivery { name, mode, repo: repo @ Some(_) } => {
+                change(ChangeRepo { project: name, repo: real(repo)?, moved_to: None, delivery: Some(mode) })
+            }
+            Verb::Rm { name } => cx.answer(&cx.call(&RemoveProject { project: name.clone() })?, |text| {
+                _ = text.line(format!("{name} removed"))
+            }),
+            Verb::Autoconfigure { name, write, repo } => {
+                autoconfigure(cx, &Autoconfigure { project: name, repo: real(repo)?, write })
+            }
+            Verb::Delivery { name, mode, repo: None } => {
+                settings::set(cx, "delivery".into(), Some(mode.to_string()), Some(name))
+            }
             Verb::Permissions { name, level } => {
                 settings::set(cx, "permissions".into(), Some(level.to_string()), Some(name))
             }
             Verb::Rules(args) => rules(cx, args),
         }
     }
+}
+
+fn autoconfigure(cx: &Context, request: &Autoconfigure) -> Done {
+    let proposal = cx.call(request)?;
+    cx.answer(&proposal, |text| _ = text.add(PLAIN, &proposal.text))?;
+    let said = match proposal.written {
+        _ if proposal.text.is_empty() => "the repository's files suggest nothing; write grid.toml by hand".into(),
+        true => format!("saved as {}", proposal.path.display()),
+        false => format!("save it with grid project autoconfigure {} --write", request.project),
+    };
+    Text::default().labelled("note", said).print_aside();
+    Ok(())
 }
 
 fn rules(cx: &Context, Rules { name: project, allow, deny, deploy, tool, remove }: Rules) -> Done {

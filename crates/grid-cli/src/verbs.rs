@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use crate::{
-    card, context::Context, daemon, demo, execution, help, hooks, memory, output::Done, plan, plugin, project, queue,
-    review, settings, tour, wait,
+    app, card, context::Context, daemon, demo, execution, help, hooks, memory, output::Done, plan, plugin, project,
+    queue, receipt, review, settings, tour, verify, wait, worktree,
 };
 
 #[derive(Parser)]
@@ -59,6 +59,18 @@ pub enum Verb {
     /// Decide on finished work
     #[command(subcommand)]
     Review(review::Verb),
+    /// Record and run a card's Verify rows
+    #[command(subcommand)]
+    Verify(verify::Verb),
+    /// Run the project's apps in a card's worktree
+    #[command(subcommand)]
+    App(app::Verb),
+    /// Check the signed receipts of landings
+    #[command(subcommand)]
+    Receipt(receipt::Verb),
+    /// Look after the cards' worktrees
+    #[command(subcommand)]
+    Worktree(worktree::Verb),
     /// See the board's projects
     #[command(subcommand)]
     Projects(project::ProjectsVerb),
@@ -116,6 +128,10 @@ impl Verb {
             Verb::Memory(verb) => verb.run(cx),
             Verb::Hooks(verb) => verb.run(cx),
             Verb::Review(verb) => verb.run(cx),
+            Verb::Verify(verb) => verb.run(cx),
+            Verb::App(verb) => verb.run(cx),
+            Verb::Receipt(verb) => verb.run(cx),
+            Verb::Worktree(verb) => verb.run(cx),
             Verb::Projects(verb) => verb.run(cx),
             Verb::Project(verb) => verb.run(cx),
             Verb::Settings(verb) => verb.run(cx),

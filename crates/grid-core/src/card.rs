@@ -6,8 +6,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Actor, Candidate, CardType, Landed, Link, Millis, Refusal, Role, Rung, Session, Slug, Snapshot, Stage, Step,
-    execution::Progress, ledger::Rewind, permission::Grant, question::Question, review::Tally, spend::Meter,
+    Actor, CardType, DeliveryMode, Landed, Link, Millis, Refusal, Role, Rung, Session, Slug, Snapshot, Stage, Step,
+    delivery::{Delivery, Request},
+    execution::Progress,
+    ledger::Rewind,
+    permission::Grant,
+    question::Question,
+    review::Tally,
+    spend::Meter,
+    verification::{App, Row, RowStatus},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -61,6 +68,24 @@ pub struct Card {
     /// The project's rules may approve it in a moment, so it is not put before the owner yet.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub awaits_rules: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<Delivery>,
+    /// The branch that it starts from and lands on, if not the project's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    /// The user's own checkouts, for a card that works in them and so has no branch.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared: Vec<Checkout>,
+    /// The open cards whose work cannot be merged with this one's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conflicts_with: Vec<Slug>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rows: Vec<Row>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub apps: Vec<App>,
+    /// Counts the runs of its rows and apps.
+    #[serde(default)]
+    pub runs_started: u32,
 }
 
 impl Card {
@@ -91,6 +116,13 @@ impl Card {
             meter: Meter::default(),
             tally: Tally::default(),
             awaits_rules: false,
+            delivery: None,
+            base: None,
+            shared: Vec::new(),
+            conflicts_with: Vec::new(),
+            rows: Vec::new(),
+            apps: Vec::new(),
+            runs_started: 0,
         }
     }
 
@@ -106,11 +138,24 @@ impl Card {
         blockers.iter().filter(holds).map(|link| &link.slug)
     }
 
-    /// Whether Grid has a turn or a check to carry on with, after a restart.
+    /// Whether Grid has something running to carry on with, after a restart.
     pub fn is_busy(&self) -> bool {
         self.session.as_ref().is_some_and(Session::is_live)
             || self.progress.is_some_and(|plan| plan.checks_running > 0)
             || self.tally.proofs_running > 0
+            || self.awaited().is_some()
+            || self.rows.iter().any(|row| row.status == RowStatus::Running)
+            || self.apps.iter().any(|app| app.ended.is_none())
+    }
+
+    /// The request that it waits to have merged.
+    pub fn awaited(&self) -> Option<&Request> {
+        self.delivery.as_ref().filter(|_| !self.checkouts.is_empty())?.awaited()
+    }
+
+    /// Where its agents work.
+    pub fn places(&self) -> &[Checkout] {
+        if self.checkouts.is_empty() { &self.shared } else { &self.checkouts }
     }
 
     /// Whether its reviewer, or one of the reviewer's proofs, is still at work.
@@ -121,7 +166,7 @@ impl Card {
 
     /// The folder that the card's agent works in, once it is ready.
     pub fn worktree(&self) -> Option<&PathBuf> {
-        self.checkouts.first().filter(|checkout| checkout.ready).map(|checkout| &checkout.path)
+        self.places().first().filter(|checkout| checkout.ready).map(|checkout| &checkout.path)
     }
 }
 
@@ -134,6 +179,15 @@ pub struct Checkout {
     pub path: PathBuf,
     /// Made, filled and set up.
     pub ready: bool,
+    pub mode: DeliveryMode,
+    pub remote: Option<String>,
+}
+
+impl Checkout {
+    /// The remote that its mode works with.
+    pub fn remote_in_use(&self) -> Option<&str> {
+        self.remote.as_deref().filter(|_| self.mode != DeliveryMode::Local)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -145,18 +199,10 @@ pub struct Approval {
 
 /// Work on the repository that must end before the card can move again.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
 pub enum Flight {
-    Landing(Landing),
+    Landing(Step),
     Closing,
     Rewinding(Rewind),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Landing {
-    pub step: Step,
-    pub candidates: Vec<Candidate>,
-    /// How often the base has moved under this landing.
-    pub restarts: u32,
-    pub then_close: bool,
+    Syncing,
 }

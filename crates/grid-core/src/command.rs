@@ -6,14 +6,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Candidate, CardType, CheckRun, Checkout, Inquiry, Landed, Millis, ObjectId, Refusal, Role, Rung, SessionId, Slug,
-    Snapshot, Stage, TurnEnd, Work,
+    CardType, Checkout, Inquiry, Landed, Millis, ObjectId, Refusal, Role, Rung, SessionId, Slug, Snapshot, Stage,
+    TurnEnd, Work,
+    config::Check,
+    delivery::{Checked, Request, Trouble},
     execution::{NodeResult, Settled},
     ledger::Saved,
     permission::Call,
     question::{ItemKey, Topic},
     review::{Comment, Decision, FileDecision, FileKey, Point, RoundVerdict, TrialResult},
     spend::Usage,
+    verification::Row,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -154,6 +157,41 @@ pub enum Command {
         undo: Option<bool>,
     },
     Land,
+    /// Moves a card on past its failed step or red rows.
+    Ship {
+        reason: String,
+    },
+    /// Decides what follows a repairer's turn.
+    Repaired,
+    /// Merges the base into the card's worktrees.
+    Sync,
+    /// Removes the worktrees and keeps the branches. Without `force`, uncommitted work refuses it.
+    Shelve {
+        force: bool,
+    },
+    /// The project's repository is now at another path.
+    Relocate {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    ReportRow {
+        row: Row,
+        has_browser: bool,
+    },
+    RunRow {
+        id: String,
+        check: Check,
+    },
+    VerifyAgain,
+    StartApp {
+        name: String,
+        command: String,
+        port: u16,
+    },
+    /// With no name, all of them.
+    StopApp {
+        name: Option<String>,
+    },
     Report(Outcome),
 }
 
@@ -164,6 +202,7 @@ pub struct NewCard {
     pub kind: CardType,
     pub rung: Rung,
     pub stage: Option<Stage>,
+    pub base: Option<String>,
     pub parent: Option<Slug>,
     pub blocked_by: Vec<Slug>,
 }
@@ -258,23 +297,47 @@ pub enum Outcome {
     Restored {
         work: Vec<Work>,
     },
-    /// The work after committing, and a candidate for each part of it that merges.
-    Merged {
+    /// The work after committing, and the project's deploy command.
+    Committed {
         work: Vec<Work>,
-        candidates: Vec<Candidate>,
+        /// The first repository with work to land and a deploy command, and that command.
+        deploy: Option<(std::path::PathBuf, String)>,
     },
-    ChecksPassed {
-        commits: Vec<ObjectId>,
-        runs: Vec<CheckRun>,
+    /// The merge of `head` has passed its checks, and is on the base if that was asked for.
+    Checked {
+        head: ObjectId,
+        checked: Checked,
+        landed: Option<Landed>,
     },
-    Landed(Landed),
-    /// Someone else moved the base before `commit` could land.
-    BaseMoved {
+    /// The base or the work moved before the landing could be made.
+    Overtaken,
+    Pushed {
+        repo: PathBuf,
         commit: ObjectId,
+        landed: Option<Landed>,
     },
-    /// A step of a landing, or the clean-up at Close, failed.
+    RequestSeen {
+        repo: PathBuf,
+        request: Request,
+        troubles: Vec<Trouble>,
+        landed: Option<Landed>,
+    },
+    Deployed,
+    Synced,
+    /// A step of a flight failed. `needs_judgement` is for a fault in the work itself, which an agent could mend.
     StepFailed {
         refusal: Refusal,
+        needs_judgement: bool,
+    },
+    Forecast {
+        conflicts_with: Vec<Slug>,
+    },
+    RowEnded {
+        row: Row,
+    },
+    AppEnded {
+        run: u32,
+        how: String,
     },
     CleanedUp {
         saved: Vec<Snapshot>,

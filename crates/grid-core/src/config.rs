@@ -3,7 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Deserializer, de};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::{Refusal, words::words};
 
@@ -20,6 +21,8 @@ pub struct Config {
     #[serde(deserialize_with = "checks")]
     pub checks: IndexMap<String, Check>,
     pub apps: IndexMap<String, App>,
+    /// Run on the landed commit, once the owner has said yes.
+    pub deploy: Option<App>,
 }
 
 impl Config {
@@ -46,7 +49,7 @@ words! {
     Weight, "weight" { #[default] Light, Heavy }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Check {
     pub command: String,
@@ -68,7 +71,7 @@ pub struct App {
 }
 
 /// A relative path that cannot leave the repository.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "PathBuf")]
 pub struct InsidePath(pub PathBuf);
 

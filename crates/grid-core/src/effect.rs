@@ -1,9 +1,13 @@
 //! Work for the caller to do. A card's effects run in order, and each is safe to repeat.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Actor, Candidate, Command, NewCard, SessionId, Slug, ledger::Saved, permission::Rule};
+use crate::{
+    Actor, Command, DeliveryMode, NewCard, ObjectId, SessionId, Slug, delivery::Part, ledger::Saved, permission::Rule,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "effect", rename_all = "snake_case")]
@@ -22,8 +26,7 @@ pub enum Effect {
     /// Give the reviewer a copy of what was handed in. Answer `WorktreesReady` or `WorktreesFailed`.
     MakeReviewersCopies,
     RemoveReviewersCopies,
-    /// Run the checks and proofs that are marked as running, and end any others. Answer `CheckEnded` or `Tried` for
-    /// each, later.
+    /// Start what [`State::runs`](crate::State::runs) lists, and end anything else. Each reports its own end, later.
     MatchChecks,
     /// Add this to the project's rules, then do as for `ReconsiderAll`.
     AddRule {
@@ -35,16 +38,38 @@ pub enum Effect {
     Notify {
         text: String,
     },
-    /// Commit what is uncommitted and merge it with the base, moving no base. Answer `Merged` or `StepFailed`.
-    Merge,
-    /// Run the project's checks on these. Answer `ChecksPassed` or `StepFailed`.
-    Check {
-        candidates: Vec<Candidate>,
+    /// Fetch, and commit what is uncommitted. Answer `Committed`. This and the next five may answer `StepFailed`.
+    Commit,
+    /// Merge the part with its base and check the result, then with `moves_base` sign a receipt and move the base.
+    /// Answer `Checked`, or `Overtaken` if that merge is not the one that the approved snapshot gives.
+    Land {
+        part: Box<Part>,
+        moves_base: bool,
+        skips_checks: bool,
     },
-    /// Move the base to this. Answer `Landed`, `BaseMoved` or `StepFailed`.
-    MoveBase {
-        candidate: Candidate,
+    /// Push the landed commit, or else the branch. Answer `Pushed`.
+    Push {
+        part: Box<Part>,
     },
+    /// Find the part's request, opening one only if there is none. Answer `RequestSeen`.
+    Request {
+        part: Box<Part>,
+    },
+    /// Run this once for each attempt, even across a crash. Answer `Deployed`.
+    Deploy {
+        repo: PathBuf,
+        commit: ObjectId,
+        command: String,
+        attempt: u32,
+    },
+    /// Fetch, and merge the base into the worktrees. Answer `Synced`.
+    Sync,
+    /// Make this the project's mode, then do as for `ReconsiderAll`.
+    ChooseDelivery {
+        mode: DeliveryMode,
+    },
+    /// Work out again which open cards conflict with this one. Answer `Forecast` for each card that it concerns.
+    Forecast,
     /// Snapshot the worktrees, then remove them and their branches. Answer `CleanedUp` or `StepFailed`, or
     /// `WorkAppeared` if there is unlanded work and `discard` is off.
     CleanUp {
@@ -67,11 +92,4 @@ pub enum Effect {
         actor: Actor,
         command: Command,
     },
-}
-
-impl Effect {
-    /// Landings in one repository take turns, so that none is checked against a base that another is about to move.
-    pub fn is_landing_step(&self) -> bool {
-        matches!(self, Effect::Merge | Effect::Check { .. } | Effect::MoveBase { .. })
-    }
 }

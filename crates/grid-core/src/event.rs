@@ -1,13 +1,14 @@
 //! What happened to a card, and how its history says so.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, path::PathBuf, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Actor, Approval, CheckRun, Checkout, Landed, Landing, Mail, Millis, Refusal, Role, Runtime, SessionId, Snapshot,
-    Stage, Step, TurnEnd, Wake,
+    Actor, Approval, CheckRun, Checkout, Landed, Mail, Millis, ObjectId, Refusal, Role, Runtime, SessionId, Slug,
+    Snapshot, Stage, Step, TurnEnd, Wake,
+    delivery::{Delivery, Request},
     execution::{NodeResult, NodeStatus},
     gate::{GateRun, Verdict},
     ledger::{Entry, Rewind},
@@ -17,6 +18,7 @@ use crate::{
     review::ReviewEvent,
     spend::{Budget, Usage},
     text::{Fields, counted},
+    verification::{App, Row},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -156,7 +158,10 @@ pub enum Event {
     AwaitsRules {
         awaits: bool,
     },
-    Rejected,
+    /// A stranded branch keeps its approval, so that the owner can still land it.
+    Rejected {
+        keeps_approval: bool,
+    },
     Review(ReviewEvent),
     /// How the card stood before something changed its work.
     Entered {
@@ -169,7 +174,44 @@ pub enum Event {
         rewind: Rewind,
     },
     LandingAt {
-        landing: Landing,
+        step: Step,
+    },
+    DeliveryAt {
+        delivery: Box<Delivery>,
+    },
+    Pushed {
+        commit: ObjectId,
+    },
+    RequestAt {
+        request: Request,
+    },
+    Deployed,
+    StepOverridden {
+        step: Step,
+        reason: String,
+    },
+    SyncStarted,
+    SyncFailed {
+        refusal: Refusal,
+    },
+    BaseChosen {
+        base: String,
+    },
+    SharesCheckouts {
+        checkouts: Vec<Checkout>,
+    },
+    Relocated {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    Forecast {
+        conflicts_with: Vec<Slug>,
+    },
+    RowSet {
+        row: Row,
+    },
+    AppSet {
+        app: App,
     },
     CheckPassed {
         run: CheckRun,
@@ -197,6 +239,9 @@ impl Event {
         !matches!(
             self,
             Event::RewindAt { .. }
+                | Event::DeliveryAt { .. }
+                | Event::Forecast { .. }
+                | Event::LandingAt { step: Step::Request }
                 | Event::AwaitsRules { .. }
                 | Event::TurnQueued { .. }
                 | Event::Spent { .. }
@@ -277,7 +322,7 @@ impl fmt::Display for Event {
             Event::AwaitsRules { awaits } => {
                 write!(out, "{} the project's rules", if *awaits { "put to" } else { "back from" })
             }
-            Event::Rejected => write!(out, "rejected"),
+            Event::Rejected { .. } => write!(out, "rejected"),
             Event::Review(event) => event.fmt(out),
             Event::Entered { entry: Entry { number, cause, stage, saved } } => {
                 let snapshots: Vec<_> = saved.iter().map(|saved| saved.snapshot.clone()).collect();
@@ -285,11 +330,27 @@ impl fmt::Display for Event {
             }
             Event::Undone { entry } => write!(out, "undoing to ledger {entry}"),
             Event::RewindAt { rewind } => write!(out, "{} under way", rewind.cause),
-            Event::LandingAt { landing } => out.write_str(match landing.step {
-                Step::Commit => "committing and merging",
-                Step::Tests => "checking the merged result",
-                Step::Land => "moving the base",
-            }),
+            Event::LandingAt { step } => write!(out, "the {step} step began"),
+            Event::DeliveryAt { .. } => write!(out, "delivery updated"),
+            Event::Pushed { commit } => write!(out, "pushed {}", commit.short()),
+            Event::RequestAt { request } => {
+                write!(out, "{} is {}, with its pipeline {}", request.url, request.state, request.pipeline)
+            }
+            Event::Deployed => write!(out, "deployed"),
+            Event::StepOverridden { step, reason } => write!(out, "shipped past the {step} step: {reason}"),
+            Event::SyncFailed { refusal } => out.write_str(&refusal.message),
+            Event::SyncStarted => write!(out, "merging the base into its worktree"),
+            Event::BaseChosen { base } => write!(out, "its base is {base}"),
+            Event::SharesCheckouts { .. } => write!(out, "it works in the shared checkout"),
+            Event::Relocated { to, .. } => write!(out, "its repository is now {}", to.display()),
+            Event::Forecast { conflicts_with } => {
+                write!(out, "it conflicts with {}", counted(conflicts_with.len(), "card"))
+            }
+            Event::RowSet { row } => write!(out, "{} row {}: {} {}", row.kind, row.id, row.status, row.evidence),
+            Event::AppSet { app } => match &app.ended {
+                Some(how) => write!(out, "app {} {how}", app.name),
+                None => write!(out, "app {} started on port {}", app.name, app.port),
+            },
             Event::CheckPassed { run } => write!(out, "check {} passed on tree {}", run.name, run.tree.short()),
             Event::Landed { landed } => write!(out, "landed on {} as {}", landed.base, landed.commit.short()),
             Event::LandingEnded => write!(out, "landing ended"),

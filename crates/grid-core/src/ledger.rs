@@ -7,7 +7,7 @@ use crate::{Checkout, ObjectId, Snapshot, Stage, Work, words::words};
 
 words! {
     /// What an entry comes before.
-    Cause, "cause" { Turn, Reject, Undo }
+    Cause, "cause" { Turn, Reject, Undo, Removal }
 }
 
 /// One checkout, exactly.
@@ -50,7 +50,7 @@ pub enum Fate {
     Restore(Vec<Saved>),
 }
 
-/// A reject or an undo under way. The work is entered in the ledger before anything is touched.
+/// A reject, an undo or the removal of a worktree, under way. The work is entered in the ledger before anything is touched.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Rewind {
     pub cause: Cause,

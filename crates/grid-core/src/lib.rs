@@ -17,14 +17,17 @@
 //! # Ok::<(), grid_core::Refusal>(())
 //! ```
 
+pub mod autoconfigure;
 mod card;
 mod command;
 pub mod config;
 mod decide;
+pub mod delivery;
 mod effect;
 mod event;
 pub mod execution;
 mod facts;
+mod folds;
 pub mod gate;
 pub mod guidance;
 pub mod ledger;
@@ -47,16 +50,18 @@ pub mod spend;
 mod state;
 pub mod summary;
 pub mod text;
+pub mod verification;
 mod words;
 mod work;
 mod workspace;
 
-pub use card::{Approval, Card, Checkout, Flight, Landing};
+pub use card::{Approval, Card, Checkout, Flight};
 pub use command::{Actor, Changes, Command, NewCard, Outcome, Override};
 pub use decide::{Decision, decide};
 pub use effect::Effect;
 pub use event::Event;
 pub use facts::{Facts, Need};
+pub use folds::Fold;
 pub use name::{CardRef, Slug, TITLE_CAP, checked_title, project_name};
 pub use question::Inquiry;
 pub use refusal::{Code, Detail, Refusal};
@@ -64,8 +69,10 @@ pub use route::Route;
 pub use session::{Mail, Session, SessionId, TurnEnd, Wake};
 pub use settings::{Overrides, Settings};
 pub use state::{Link, State, apply};
-pub use words::{CardType, DeliverAfter, DeliveryMode, Role, Rung, Runtime, SessionStatus, Stage, Step, Switch};
-pub use work::{Candidate, CheckRun, Landed, ObjectId, Reviewed, Snapshot, Work};
+pub use words::{
+    CardType, DeliverAfter, DeliveryMode, ForgeKind, Role, Rung, Runtime, SessionStatus, Stage, Step, Switch,
+};
+pub use work::{CheckRun, Landed, ObjectId, Reviewed, Snapshot, Work};
 pub use workspace::{Project, Repo, Workspace};
 
 /// Milliseconds since the Unix epoch.

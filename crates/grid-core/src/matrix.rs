@@ -8,7 +8,7 @@ words! {
     Effort, "level of effort" { Low, Medium, High, Xhigh, Max }
 }
 
-const STAGES: [Stage; 4] = [Stage::Prepare, Stage::Doing, Stage::Review, Stage::Verify];
+const STAGES: [Stage; 5] = [Stage::Prepare, Stage::Doing, Stage::Review, Stage::Deliver, Stage::Verify];
 const RUNTIMES_OWN: &str = "default";
 
 /// One cell of the matrix, named as the setting `matrix.<difficulty>.<stage>`.

@@ -1,6 +1,6 @@
 //! What a person is told to expect or do next.
 
-use crate::{Card, Flight, SessionStatus, Stage, text::REVIEW_HEADINGS};
+use crate::{Card, Flight, Role, SessionStatus, Stage, text::REVIEW_HEADINGS};
 
 impl Card {
     /// What happens next, or what the card waits for its owner to do.
@@ -9,11 +9,14 @@ impl Card {
         if let Some(item) = self.items().first().filter(|_| !self.questions.is_empty()) {
             return Some(item.how_to_answer());
         }
-        if let Some(hold) = &self.hold {
+        let is_being_mended =
+            self.session.as_ref().is_some_and(|session| session.role == Role::Repairer && session.is_live());
+        if let Some(hold) = self.hold.as_ref().filter(|_| !is_being_mended) {
             return Some(hold.fix.clone());
         }
         match &self.flight {
-            Some(Flight::Landing(landing)) => return Some(format!("Grid is landing it (step: {})", landing.step)),
+            Some(Flight::Landing(step)) => return Some(format!("Grid is landing it (step: {step})")),
+            Some(Flight::Syncing) => return Some("Grid is merging the base into its worktree".into()),
             Some(Flight::Closing) => return Some("Grid is removing its worktree".into()),
             Some(Flight::Rewinding(rewind)) => return Some(format!("Grid is carrying out the {}", rewind.cause)),
             None => {}
@@ -50,6 +53,9 @@ impl Card {
                 format!("read grid review show {slug}, then grid review request-changes {slug}")
             }
             Stage::Review => format!("read it with grid review step {slug}, then grid review approve {slug}"),
+            Stage::Deliver | Stage::Verify if let Some(request) = self.awaited() => {
+                format!("it is awaiting the merge of {}", request.url)
+            }
             Stage::Deliver | Stage::Verify => format!("try the change, then grid card move {slug} close"),
             Stage::Close => return None,
         })

@@ -36,6 +36,7 @@ pub fn opening(state: &State, Setting { role, copy, worktrees, memory, checks }:
         Role::Builder => {
             &[Topic::ReviewFormat, Topic::Testing, Topic::Authorization, Topic::Permissions, Topic::Handoffs]
         }
+        Role::Repairer => &[Topic::DeliverRecovery, Topic::Permissions],
         Role::Reviewer | Role::Verifier => &[Topic::Permissions],
     };
     parts.extend(topics.iter().map(|topic| topic.brief(&state.settings)));
@@ -124,13 +125,30 @@ fn duty(state: &State, role: Role) -> String {
             );
             say(true, "Then run `grid review verdict clean|findings`, and end your turn.");
         }
-        Role::Verifier => say(
-            true,
-            "This work is approved. Restart whatever must pick it up, and use the changed feature for real, from this \
-             worktree. Change no files here, and do not rerun the project's checks. Add a `## Verification` section to \
-             the card saying what you did and saw. If it does not work, also run `grid card new \"<title>\" --type bug \
-             --body <details>`. Then end your turn.",
-        ),
+        Role::Repairer => {
+            let base = card.checkouts.first().map_or("", |checkout| &checkout.base);
+            say(
+                true,
+                "This work is approved and on its way to landing. If a failure follows below, mend it in this worktree with the smallest change; if none does, only make sure that nothing is left unfinished.",
+            );
+            say(
+                true,
+                &format!(
+                    "`grid card sync {slug}` merges {base} in, and leaves any conflict for you to resolve and commit. Do not push. Then end your turn."
+                ),
+            );
+        }
+        Role::Verifier => {
+            say(
+                true,
+                "This work is approved. Restart whatever must pick it up (`grid app start` runs the project's apps), and use the changed feature end to end, for real. Change no files here, and do not rerun the project's checks.",
+            );
+            say(
+                true,
+                "Record each thing you try with `grid verify report <id> pass|fail|skipped|todo \"<what you did and saw>\" [--kind browser]`; skipped is for what this machine cannot run, and todo for what only the owner can.",
+            );
+            say(true, "Add a short `## Verification` section to the card, and end your turn.");
+        }
     }
     sentences.join(" ")
 }

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Card, CardRef, Refusal, SessionId, SessionStatus, Slug, Stage, permission::Call, spend::Budget, text::counted,
-    words::words,
+    Card, CardRef, Refusal, Role, SessionId, SessionStatus, Slug, Stage, delivery::Ask, permission::Call,
+    spend::Budget, text::counted, words::words,
 };
 
 /// A question in an agent's own words.
@@ -27,13 +27,14 @@ pub enum Topic {
     Permission { call: Call, why: String },
     Deploy { call: Call },
     Budget { budget: Budget, text: String },
+    Delivery { ask: Ask },
 }
 
 impl Topic {
     pub fn call(&self) -> Option<&Call> {
         match self {
             Topic::Permission { call, .. } | Topic::Deploy { call } => Some(call),
-            Topic::Inquiry(_) | Topic::Budget { .. } => None,
+            Topic::Inquiry(_) | Topic::Budget { .. } | Topic::Delivery { .. } => None,
         }
     }
 }
@@ -44,6 +45,12 @@ impl fmt::Display for Topic {
             Topic::Inquiry(inquiry) => out.write_str(&inquiry.question),
             Topic::Permission { call, why } => write!(out, "Allow this? {why}.\n{call}"),
             Topic::Deploy { call } => write!(out, "Deploy?\n{call}"),
+            Topic::Delivery { ask: Ask::Mode } => out.write_str(
+                "How should this project's work land?\nlocal: merge into your base branch, and nothing leaves this machine\n\
+                 push: merge, then push the base\npr: push the card's branch and open a request\nbranch: only push the card's branch",
+            ),
+            Topic::Delivery { ask: Ask::Leave(what) } => write!(out, "May Grid {what}?"),
+            Topic::Delivery { ask: Ask::Deploy(command) } => write!(out, "Deploy?\n{command}"),
             Topic::Budget { text, .. } => out.write_str(text),
         }
     }
@@ -59,7 +66,7 @@ pub struct Question {
 
 words! {
     /// The most urgent first: those at the top have an agent standing still.
-    ItemKind, "kind of item" { Permission, Deploy, Question, Budget, Held, Plan, Review }
+    ItemKind, "kind of item" { Permission, Deploy, Question, Budget, Delivery, Held, Plan, Review }
 }
 
 words! {
@@ -77,6 +84,8 @@ words! {
 }
 
 pub const APPROVE: &str = "approve";
+pub const YES: &str = "yes";
+const NO: &str = "no";
 const RETRY: &str = "retry";
 const START: &str = "start";
 const SEND_BACK: &str = "send-back";
@@ -176,6 +185,14 @@ impl Card {
                 Some(self.item(ItemKey::Review, ItemKind::Review, text, &[APPROVE]))
             }
             (_, Stage::Review) => None,
+            _ if self.session.as_ref().is_some_and(|session| {
+                session.role == Role::Repairer
+                    && session.status != SessionStatus::Failed
+                    && session.status != SessionStatus::Stopped
+            }) =>
+            {
+                None
+            }
             (Some(hold), Stage::Inbox) => Some(self.item(ItemKey::Held, ItemKind::Held, hold.to_string(), &[START])),
             (Some(hold), _) => Some(self.item(ItemKey::Held, ItemKind::Held, hold.to_string(), &[RETRY])),
             (None, Stage::Prepare) if is_free && plan_stands => Some(Item {
@@ -197,6 +214,9 @@ impl Card {
             Topic::Permission { .. } => {
                 item(ItemKind::Permission, &Vec::from_iter(Consent::ALL.iter().map(|c| c.as_str())))
             }
+            Topic::Delivery { ask: Ask::Mode } => item(ItemKind::Delivery, &["local", "push", "pr", "branch"]),
+            Topic::Delivery { ask: Ask::Leave(_) } => item(ItemKind::Delivery, &[YES, NO]),
+            Topic::Delivery { ask: Ask::Deploy(_) } => item(ItemKind::Deploy, &[YES, NO]),
             Topic::Deploy { .. } => item(ItemKind::Deploy, &[Consent::Once.as_str(), Consent::Deny.as_str()]),
             Topic::Budget { .. } => {
                 item(ItemKind::Budget, &[BudgetAnswer::Continue.as_str(), BudgetAnswer::Stop.as_str()])

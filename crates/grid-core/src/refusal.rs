@@ -94,6 +94,18 @@ impl Refusal {
         self
     }
 
+    pub fn of_step(step: Step, cause: &str, fix: String, log: Option<&std::path::Path>) -> Self {
+        Self::contract(format!("the {step} step failed: {}", cause.trim_end()), fix)
+            .with(Detail::Step { step, log: log.map(PathBuf::from) })
+    }
+
+    pub fn log(&self) -> Option<&PathBuf> {
+        match self.detail.as_deref() {
+            Some(Detail::Step { log, .. }) => log.as_ref(),
+            _ => None,
+        }
+    }
+
     /// The landing step that failed, if that is what this reports.
     pub fn step(&self) -> Option<Step> {
         match self.detail.as_deref() {

@@ -5,12 +5,14 @@ use std::{collections::BTreeMap, fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    DeliverAfter, DeliveryMode, Refusal, Rung, Runtime, Stage, Switch,
+    DeliverAfter, DeliveryMode, ForgeKind, Refusal, Rung, Runtime, Stage, Switch,
+    delivery::{Style, wording::check_branch_template},
     matrix::{Cell, Choice},
     permission::Trust,
     plan::PlanFormat,
     review::Reading,
     spend::{Limit, Money},
+    words::words,
 };
 
 /// Any text.
@@ -24,6 +26,28 @@ pub struct Count<const LEAST: u32 = 1>(pub u32);
 /// A difficulty, or `off`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RungOrOff(pub Option<Rung>);
+
+words! {
+    When, "choice of when" { Needed, Always }
+}
+
+/// A delivery mode, or `ask` until one is chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ModeOrAsk(pub Option<DeliveryMode>);
+
+impl FromStr for ModeOrAsk {
+    type Err = Refusal;
+
+    fn from_str(text: &str) -> Result<Self, Refusal> {
+        Ok(Self(if text.trim().eq_ignore_ascii_case("ask") { None } else { Some(text.parse()?) }))
+    }
+}
+
+impl fmt::Display for ModeOrAsk {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.0.map_or("ask", DeliveryMode::as_str))
+    }
+}
 
 /// Some difficulties with commas between, or `off`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -194,7 +218,41 @@ settings! {
     /// The same for attention items.
     "attentionItems" attention_items: Reading = Reading::Command;
     /// How work lands.
-    "delivery" delivery: DeliveryMode = DeliveryMode::Local, Told;
+    "delivery" delivery: ModeOrAsk = ModeOrAsk(None), Told;
+    /// Whether the owner is asked before anything leaves the machine.
+    "deliver.askFirst" asks_first: Switch = Switch::On, OwnersAlone;
+    /// The shape that work takes on the base.
+    "deliver.style" style: Style = Style::Merge;
+    /// When an agent is started in Deliver.
+    "deliver.agent" deliver_agent: When = When::Needed;
+    /// How many agents are sent to mend one card's delivery.
+    "deliver.tries" repair_tries: Count<0> = Count(3);
+    /// The seconds that a commit or a push may take, with its hooks and signing.
+    "deliver.timeout" git_timeout: Count = Count(300);
+    /// A template for each card's branch.
+    "branch.name" branch_name: Words = Words("grid/{slug}".into());
+    /// A template for Grid's commits. With none, they follow the repository's convention.
+    "commit.message" commit_message: Words = Words::default();
+    /// A template for a request's title. With none, it is the commit's subject.
+    "request.title" request_title: Words = Words::default();
+    /// A template for its body. With none, it is the card's summary and the repository's own template.
+    "request.body" request_body: Words = Words::default();
+    /// Whether it opens as a draft.
+    "request.draft" request_draft: Switch = Switch::Off;
+    /// Who is asked to review it, with commas between.
+    "request.reviewers" request_reviewers: Words = Words::default();
+    /// Whether Grid asks the forge to merge it once its pipeline is green.
+    "request.autoMerge" merges_requests: Switch = Switch::Off, OwnersAlone;
+    /// The remote's forge, where its host's name does not say.
+    "forge" forge: ForgeKind = ForgeKind::Auto;
+    /// The root of the forge's API, where the remote's host does not give it. It is sent the owner's token.
+    "forge.url" forge_url: Words = Words::default(), OwnersAlone;
+    /// The seconds between looks at an open request.
+    "forge.poll" forge_poll: Count = Count(30);
+    /// With `off`, agents work in the user's own checkout, and Grid neither commits nor lands.
+    "worktrees" worktrees: Switch = Switch::On, OwnersAlone;
+    /// The folder for new worktrees, if not the home's own.
+    "worktrees.folder" worktrees_folder: Words = Words::default(), OwnersAlone;
     /// The stage that Deliver follows.
     "deliverAfter" deliver_after: DeliverAfter = DeliverAfter::Review, Told;
     /// Whether the owner's own agent may approve from its shell.
@@ -236,6 +294,7 @@ impl Settings {
         match self.matrix.get(&Cell(rung, stage)) {
             Some(choice) => choice.clone(),
             None if stage == Stage::Review => self.choice(rung, Stage::Prepare),
+            None if stage == Stage::Deliver => self.choice(rung, Stage::Doing),
             None => Cell(rung, stage).built_in(),
         }
     }
@@ -252,11 +311,9 @@ impl Overrides {
         let mut read = Settings::default();
         let Some(value) = value else { return read.get(key).map(|_| drop(self.0.remove(key))) };
         read.set(key, value)?;
-        if read.delivery != DeliveryMode::Local {
-            return Err(Refusal::contract(
-                format!("this version of Grid lands work only in your own checkout, so `{value}` is not available"),
-                "use `local`, and push the base branch yourself",
-            ));
+        check_branch_template(&read.branch_name.0)?;
+        if !read.worktrees_folder.0.is_empty() && !read.worktrees_folder.0.starts_with('/') {
+            return Err(Refusal::usage(format!("`{value}` is not an absolute path"), "give the folder's whole path"));
         }
         self.0.insert(key.into(), read.get(key)?);
         Ok(())

@@ -1,10 +1,13 @@
 //! A card with its surroundings, and how events change it.
 
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Card, Event, Flight, Project, Route, Session, Settings, Slug, Stage,
+    delivery::Delivery,
     execution::{Execution, NodeResult},
     ledger::Entry,
     permission::Granted,
@@ -64,6 +67,11 @@ impl State {
         }
     }
 
+    /// Like `unfiled`, for a card whose slug may name a project that has since been folded into this one.
+    pub fn of(slug: &Slug, project: Project, settings: Settings) -> Self {
+        Self { card: Card::blank(slug.clone()), ..Self::unfiled(project, settings, slug.number) }
+    }
+
     pub fn budget(&self, budget: Budget) -> (Meter, Limit) {
         match budget {
             Budget::Card => (self.card.meter, self.settings.card_budget),
@@ -98,6 +106,13 @@ pub fn apply(state: &mut State, event: &Event) {
             card.starts_in = None;
             if *to <= Stage::Review {
                 card.approval = None;
+                card.rows.clear();
+                card.delivery
+                    .iter_mut()
+                    .for_each(|delivery| (delivery.then_close, delivery.waived) = (false, Vec::new()));
+            }
+            if *to == Stage::Close {
+                (card.shared, card.conflicts_with) = Default::default();
             }
             if *to < Stage::Review {
                 card.handed_in.clear();
@@ -149,9 +164,24 @@ pub fn apply(state: &mut State, event: &Event) {
             card.approval = None;
         }
         Event::Approved { approval } => card.approval = Some(approval.clone()),
-        Event::LandingAt { landing } => {
-            card.flight = Some(Flight::Landing(landing.clone()));
-            card.hold = None;
+        Event::LandingAt { step } => (card.flight, card.hold) = (Some(Flight::Landing(*step)), None),
+        Event::DeliveryAt { delivery } => card.delivery = Some(Delivery::clone(delivery)),
+        Event::SyncStarted => card.flight = Some(Flight::Syncing),
+        Event::BaseChosen { base } => card.base = Some(base.clone()),
+        Event::SharesCheckouts { checkouts } => card.shared.clone_from(checkouts),
+        Event::Relocated { from, to } => relocate(state, from, to),
+        Event::Forecast { conflicts_with } => card.conflicts_with.clone_from(conflicts_with),
+        Event::RowSet { row } => {
+            card.runs_started = card.runs_started.max(row.run.as_ref().map_or(0, |(run, _)| *run));
+            match card.rows.iter_mut().find(|earlier| earlier.id == row.id) {
+                Some(earlier) => *earlier = row.clone(),
+                None => card.rows.push(row.clone()),
+            }
+        }
+        Event::AppSet { app } => {
+            card.runs_started = card.runs_started.max(app.run);
+            card.apps.retain(|earlier| earlier.name != app.name);
+            card.apps.push(app.clone());
         }
         Event::Landed { landed } => card.landed.push(landed.clone()),
         Event::LandingEnded => card.flight = None,
@@ -166,7 +196,7 @@ pub fn apply(state: &mut State, event: &Event) {
         }
         Event::Retried => card.hold = None,
         Event::AwaitsRules { awaits } => card.awaits_rules = *awaits,
-        Event::Rejected => card.approval = None,
+        Event::Rejected { keeps_approval } => drop(card.approval.take_if(|_| !keeps_approval)),
         Event::GateOverridden { .. } => state.review.has_override = true,
         Event::Review(event) => {
             state.review.apply(event);
@@ -186,11 +216,42 @@ pub fn apply(state: &mut State, event: &Event) {
         | Event::PlanApproved { .. }
         | Event::ChangesRequested { .. }
         | Event::Undone { .. }
+        | Event::SyncFailed { .. }
+        | Event::Pushed { .. }
+        | Event::RequestAt { .. }
+        | Event::Deployed
+        | Event::StepOverridden { .. }
         | Event::CheckPassed { .. } => {}
     }
     if matches!(event, Event::PlanSaved { .. } | Event::NodeChanged { .. } | Event::NodeRetried { .. }) {
-        card.progress = execution.progress();
+        state.card.progress = state.execution.progress();
     }
+}
+
+fn relocate(State { card, review, ledger, .. }: &mut State, from: &Path, to: &Path) {
+    let saved = ledger
+        .iter_mut()
+        .flat_map(|entry| &mut entry.saved)
+        .flat_map(|saved| [&mut saved.checkout.repo, &mut saved.snapshot.repo]);
+    let parts = card
+        .delivery
+        .iter_mut()
+        .flat_map(|delivery| &mut delivery.parts)
+        .flat_map(|part| [&mut part.head, &mut part.approved]);
+    let approved = card.approval.iter_mut().flat_map(|approval| &mut approval.snapshots);
+    let reviewed = review.rounds.iter_mut().flat_map(|round| &mut round.snapshots).chain(&mut review.decided_on);
+    let snapshots =
+        card.handed_in.iter_mut().chain(approved).chain(parts).chain(reviewed).map(|snapshot| &mut snapshot.repo);
+    let places =
+        card.checkouts.iter_mut().chain(&mut card.shared).flat_map(|checkout| [&mut checkout.repo, &mut checkout.path]);
+    let files = review
+        .verdicts
+        .iter_mut()
+        .map(|verdict| &mut verdict.file.repo)
+        .chain(review.comments.iter_mut().map(|comment| &mut comment.repo));
+    let all =
+        saved.chain(snapshots).chain(places).chain(files).chain(card.landed.iter_mut().map(|landed| &mut landed.repo));
+    all.filter(|path| *path == from).for_each(|path| *path = to.into());
 }
 
 impl State {

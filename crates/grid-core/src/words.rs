@@ -58,7 +58,7 @@ words! {
 
 words! {
     /// What an agent session is there to do, and so what its token allows.
-    Role, "role" { Planner, Builder, Reviewer, Verifier }
+    Role, "role" { Planner, Builder, Reviewer, Repairer, Verifier }
 }
 
 words! {
@@ -68,7 +68,8 @@ words! {
 
 words! {
     /// How a project's work lands.
-    DeliveryMode, "delivery mode" { Branch, Pr, Local, Push }
+    #[derive(Default)]
+    DeliveryMode, "delivery mode" { Branch, Pr, #[default] Local, Push }
 }
 
 words! {
@@ -78,7 +79,7 @@ words! {
 
 words! {
     /// One step of a landing.
-    Step, "delivery step" { Commit, Tests, Land }
+    Step, "delivery step" { Commit, Tests, Land, Push, Request, Ci, Merged, Deploy, Cleanup }
 }
 
 words! {
@@ -99,6 +100,10 @@ words! {
 }
 
 words! {
+    ForgeKind, "forge" { Auto, Github, Gitlab }
+}
+
+words! {
     Switch, "switch position" { On, Off }
 }
 
@@ -115,12 +120,17 @@ impl Stage {
 }
 
 impl Role {
+    pub fn changes_code(self) -> bool {
+        matches!(self, Role::Builder | Role::Repairer)
+    }
+
     /// The stage this role works in.
     pub fn stage(self) -> Stage {
         match self {
             Role::Planner => Stage::Prepare,
             Role::Builder => Stage::Doing,
             Role::Reviewer => Stage::Review,
+            Role::Repairer => Stage::Deliver,
             Role::Verifier => Stage::Verify,
         }
     }

@@ -43,6 +43,10 @@ pub struct Work {
     pub contents: BTreeMap<String, String>,
     /// None where the diff was not read, because this is the snapshot that was handed in.
     pub concerns: Option<Concerns>,
+    /// Whether this very tree has been delivered. After a push or a squash, the base alone may not show that.
+    pub is_delivered: bool,
+    /// The files that differ from `head`.
+    pub uncommitted: Vec<String>,
     pub reviewed: Option<Reviewed>,
 }
 
@@ -58,7 +62,7 @@ pub struct Reviewed {
 impl Work {
     /// Whether landing this would change the base.
     pub fn is_unlanded(&self) -> bool {
-        self.merged.as_ref() != Some(&self.base_tree)
+        !self.is_delivered && self.merged.as_ref() != Some(&self.base_tree)
     }
 
     /// Whether landing this gives exactly what landing the handed-in snapshot would.
@@ -73,18 +77,7 @@ impl Work {
     }
 }
 
-/// A merge commit that is made but not yet on the base.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Candidate {
-    pub repo: PathBuf,
-    pub base: String,
-    /// The base may move only while this is still its tip.
-    pub base_tip: ObjectId,
-    pub commit: ObjectId,
-    pub tree: ObjectId,
-}
-
-/// A project check that passed on a candidate.
+/// A project check that passed on a merged result.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CheckRun {
     pub name: String,
@@ -95,6 +88,11 @@ pub struct CheckRun {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Landed {
     pub repo: PathBuf,
+    /// The branch that has it: the base, or for `branch` the card's own on the remote.
     pub base: String,
     pub commit: ObjectId,
+    /// What the base was before.
+    pub from: ObjectId,
+    /// The card's own tree that this delivered.
+    pub work: ObjectId,
 }

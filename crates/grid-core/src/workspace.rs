@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Detail, Overrides, Refusal, Settings, permission::Rule, project_name, search};
+use crate::{DeliveryMode, Detail, Fold, Overrides, Refusal, Settings, permission::Rule, project_name, search};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Workspace {
@@ -13,6 +13,8 @@ pub struct Workspace {
     pub settings: Overrides,
     #[serde(default)]
     pub projects: Vec<Project>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub folds: Vec<Fold>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +35,21 @@ pub struct Repo {
     pub path: PathBuf,
     /// The branch that work starts from and lands on, unless `grid.toml` names another.
     pub base: String,
+    /// How its work lands, if not as the project's does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<DeliveryMode>,
+    /// Read from git when a rule asks, and never stored.
+    #[serde(skip)]
+    pub remote: Option<String>,
+    /// Whether `base` is a card's own, which `grid.toml` does not replace.
+    #[serde(skip)]
+    pub is_base_fixed: bool,
+}
+
+impl Repo {
+    pub fn at(path: &Path, base: &str) -> Self {
+        Self { path: path.into(), base: base.into(), delivery: None, remote: None, is_base_fixed: false }
+    }
 }
 
 impl Project {
@@ -42,6 +59,18 @@ impl Project {
 
     pub fn rules(&self) -> Vec<Rule> {
         self.rules.clone().unwrap_or_else(Rule::built_in)
+    }
+
+    /// The repository at a path, or with none named the only one.
+    pub fn repo_mut(&mut self, path: Option<&Path>) -> Result<&mut Repo, Refusal> {
+        let mut named = self.repos.iter_mut().filter(|repo| path.is_none_or(|path| repo.path == path));
+        match (named.next(), named.next()) {
+            (Some(repo), None) => Ok(repo),
+            (None, _) => Err(Refusal::not_found(format!("{} has no such repository", self.name), "grid projects ls")),
+            _ => {
+                Err(Refusal::decision(format!("{} has several repositories", self.name), "name one with --repo <path>"))
+            }
+        }
     }
 
     pub fn add_rule(&mut self, rule: Rule) -> Result<(), Refusal> {
@@ -77,7 +106,8 @@ impl Workspace {
     }
 
     fn position(&self, typed: &str) -> Result<usize, Refusal> {
-        let name = project_name(typed)?;
+        let typed = project_name(typed)?;
+        let name = self.folded_name(&typed);
         self.projects.iter().position(|project| project.name == name).ok_or_else(|| {
             Refusal::not_found(
                 format!("there is no project named {name}"),

@@ -24,7 +24,8 @@ pub(crate) struct RawChange {
 
 impl RawChange {
     pub fn content(&self) -> String {
-        format!("{} {}", self.modes[1], self.blobs[1])
+        let origin = self.old_path.as_ref().map(|path| format!(" from {path}")).unwrap_or_default();
+        format!("{} {}{origin}", self.modes[1], self.blobs[1])
     }
 
     /// A file that becomes a link is printed as a deletion and an addition.

@@ -1,74 +1,162 @@
-//! Running the project's checks on the merged result, in a worktree made for it.
+//! Running the project's checks and its deploy command, in a worktree that each repository keeps warm for them.
 
-use std::{path::Path, time::Duration};
-
-use grid_agents::{Environment, Launch, tail};
-use grid_core::{
-    Candidate, CheckRun, Outcome, Refusal, Slug, Step,
-    config::{Check, Config, Weight},
+use std::{
+    fs,
+    hash::{DefaultHasher, Hash, Hasher},
+    path::{Path, PathBuf},
+    time::Duration,
 };
 
-use crate::{Repositories, config, landing::failed, program::Git, snapshot::changed};
+use grid_agents::{Ended, Environment, Launch, tail};
+use grid_core::{
+    CheckRun, ObjectId, Outcome, Refusal, Slug, Step,
+    config::{Check, Config, DEFAULT_TIMEOUT_SECONDS, Weight},
+};
+
+use crate::{Repositories, config, program::Git, snapshot::changed, worktree};
+
+/// Why a merged result may not land.
+pub(crate) struct Red {
+    pub refusal: Refusal,
+    /// False for a failed set-up, which says nothing about the work.
+    pub is_a_check: bool,
+}
+
+impl From<Refusal> for Red {
+    fn from(refusal: Refusal) -> Self {
+        Self { refusal, is_a_check: false }
+    }
+}
+
+pub(crate) fn name_for(repo: &Path) -> String {
+    let mut hasher = DefaultHasher::new();
+    repo.hash(&mut hasher);
+    format!("{:08x}", hasher.finish() as u32)
+}
 
 impl Repositories {
-    pub async fn check(&self, card: &Slug, candidates: &[Candidate]) -> Result<Outcome, Refusal> {
-        let mut runs = Vec::new();
-        for candidate in candidates {
-            let (repo, config) = (&candidate.repo, config(&candidate.repo)?);
-            let due = due_checks(&config, candidate).await?;
-            if due.is_empty() {
-                continue;
-            }
-            let path = self.scratch.join(card.to_string());
+    /// The landing worktree, at this commit and set up. Ignored files stay from last time, which is what keeps it warm.
+    async fn warm_up(&self, card: &Slug, repo: &Path, commit: &ObjectId, config: &Config) -> Result<PathBuf, Refusal> {
+        let path = self.scratch.join(format!("queue-{}", name_for(repo)));
+        let reuse = async {
+            let (git, _) = worktree::open(repo, &path).await.ok()??;
+            let git = git.configured("core.hooksPath=/dev/null");
+            git.read(["checkout", "--quiet", "--force", "--detach", &commit.0])
+                .await
+                .and(git.read(["clean", "-ffdq"]).await)
+                .ok()
+        };
+        if reuse.await.is_none() {
             self.remove_worktree(repo, &path).await?;
-            self.add_worktree(card, repo, &path, &["--detach"], &candidate.commit.0).await?;
-            let passed = self.run_checks(card, candidate, &config, &due, &path).await;
-            self.remove_worktree(repo, &path).await?;
-            runs.extend(passed?);
+            self.add_worktree(card, repo, &path, &["--detach"], &commit.0).await?;
         }
-        Ok(Outcome::ChecksPassed { commits: candidates.iter().map(|c| c.commit.clone()).collect(), runs })
+        // A copy from an earlier landing may be out of date.
+        config.worktree.copy.iter().for_each(|name| drop(fs::remove_file(path.join(&name.0))));
+        let log = self.log(card, "landing-setup");
+        self.set_up(repo, &path, config, &log).await.map_err(|failed| {
+            Refusal::of_step(
+                Step::Tests,
+                &format!("no check ran, because {}", failed.message),
+                format!("{}, then grid card land {card}", failed.fix),
+                Some(&log),
+            )
+        })?;
+        Ok(path)
     }
 
-    async fn run_checks(
+    /// Checks `commit`, which is `card`'s work and perhaps others' on top of `from`. The caller has the repository's turn.
+    pub(crate) async fn check(
         &self,
         card: &Slug,
-        candidate: &Candidate,
-        config: &Config,
-        due: &[(&String, &Check)],
-        worktree: &Path,
-    ) -> Result<Vec<CheckRun>, Refusal> {
-        self.set_up(&candidate.repo, worktree, config, &self.log(card, "landing-setup")).await?;
-        let env = Environment::ordinary().passing(&config.env.pass).with("GRID_BASE_SHA", &candidate.base_tip.0);
+        repo: &Path,
+        base: &str,
+        [from, commit, tree]: [&ObjectId; 3],
+    ) -> Result<Vec<CheckRun>, Red> {
+        let (config, git) = (config(repo)?, Git::at(repo).with("GIT_GLOB_PATHSPECS", "1"));
+        let mut due = Vec::new();
+        for (name, check) in &config.checks {
+            let args: Vec<_> =
+                [from.0.as_str(), &commit.0, "--"].into_iter().chain(check.paths.iter().map(String::as_str)).collect();
+            if check.paths.is_empty() || !changed(&git, &args).await?.is_empty() {
+                due.push((name, check));
+            }
+        }
         let mut runs = Vec::new();
+        if due.is_empty() {
+            return Ok(runs);
+        }
+        let worktree = self.warm_up(card, repo, commit, &config).await?;
+        let env = Environment::ordinary().passing(&config.env.pass).with("GRID_BASE_SHA", &from.0);
         for (name, check) in due {
             let log = self.log(card, &format!("check-{name}"));
-            let cwd = check.cwd.as_ref().map_or(worktree.into(), |cwd| worktree.join(&cwd.0));
-            let launch = Launch::shell(&check.command, &cwd, env.clone());
-            let _slot = if check.weight == Weight::Heavy { Some(self.heavy_checks.take(0).await) } else { None };
-            let ended = self.launcher.run(&launch, &log, Duration::from_secs(check.timeout)).await;
+            let ended = self
+                .run_check(check, &worktree, env.clone(), &log, std::future::pending())
+                .await
+                .expect("nothing stops it");
             if !ended.is_success() {
-                let cause = format!("check {name} {ended} on the merge with {}\n{}", candidate.base, tail(&log, 20));
+                let cause = format!("check {name} {ended} on the merge with {base}\n{}", tail(&log, 20));
                 let fix = format!(
                     "read {}; then grid card move {card} doing to mend it, or grid card land {card} to check again",
                     log.display()
                 );
-                return Err(failed(Step::Tests, &cause, fix, Some(&log)));
+                return Err(Red { refusal: Refusal::of_step(Step::Tests, &cause, fix, Some(&log)), is_a_check: true });
             }
-            runs.push(CheckRun { name: (*name).clone(), tree: candidate.tree.clone(), log });
+            runs.push(CheckRun { name: name.clone(), tree: tree.clone(), log });
         }
         Ok(runs)
     }
-}
 
-async fn due_checks<'a>(config: &'a Config, candidate: &Candidate) -> Result<Vec<(&'a String, &'a Check)>, Refusal> {
-    let git = Git::at(&candidate.repo).with("GIT_GLOB_PATHSPECS", "1");
-    let mut due = Vec::new();
-    for (name, check) in &config.checks {
-        let range = [candidate.base_tip.0.as_str(), &candidate.commit.0, "--"];
-        let args: Vec<_> = range.into_iter().chain(check.paths.iter().map(String::as_str)).collect();
-        if check.paths.is_empty() || !changed(&git, &args).await?.is_empty() {
-            due.push((name, check));
+    /// Returns none if `stop` came first.
+    pub(crate) async fn run_check(
+        &self,
+        check: &Check,
+        worktree: &Path,
+        env: Environment,
+        log: &Path,
+        stop: impl Future<Output = ()>,
+    ) -> Option<Ended> {
+        tokio::pin!(stop);
+        let slots = if check.weight == Weight::Heavy { &self.heavy_checks } else { &self.light_checks };
+        let _slot = tokio::select! {
+            slot = slots.take(0) => slot,
+            () = &mut stop => return None,
+        };
+        let cwd = check.cwd.as_ref().map_or(worktree.into(), |cwd| worktree.join(&cwd.0));
+        self.launcher
+            .run_until(&Launch::shell(&check.command, &cwd, env), log, Duration::from_secs(check.timeout), stop)
+            .await
+    }
+
+    /// A deploy is not safe to repeat, so one that a crash cut off fails, and the owner is asked again.
+    pub async fn deploy(
+        &self,
+        card: &Slug,
+        repo: &Path,
+        commit: &ObjectId,
+        command: &str,
+        attempt: u32,
+    ) -> Result<Outcome, Refusal> {
+        let (log, _turn) = (self.log(card, &format!("deploy-{attempt}")), self.landings.take(repo).await);
+        let failed = |cause: String| {
+            let fix = format!(
+                "grid card land {card} asks again, and grid card ship {card} --reason <text> goes on without it"
+            );
+            Refusal::of_step(Step::Deploy, &cause, fix, Some(&log))
+        };
+        // Questions can be answered in any order, and an older commit must not replace a newer one.
+        let (git, latest) = (Git::at(repo), "refs/grid/deployed");
+        if git.is_ancestor(&commit.0, latest).await.unwrap_or(false) {
+            return Ok(Outcome::Deployed);
+        }
+        if log.exists() {
+            return Err(failed("Grid stopped while it ran, so it may have run in part or whole".into()));
+        }
+        let config = config(repo)?;
+        let worktree = self.warm_up(card, repo, commit, &config).await.map_err(|refusal| failed(refusal.message))?;
+        let launch = Launch::shell(command, &worktree, Environment::ordinary().passing(&config.env.pass));
+        match self.launcher.run(&launch, &log, Duration::from_secs(DEFAULT_TIMEOUT_SECONDS)).await {
+            ended if ended.is_success() => git.read(["update-ref", latest, &commit.0]).await.map(|_| Outcome::Deployed),
+            ended => Err(failed(format!("`{command}` {ended}\n{}", tail(&log, 20)))),
         }
     }
-    Ok(due)
 }

@@ -35,13 +35,15 @@ impl Repositories {
         if let Some(commit) = kept {
             git.read(["update-ref", &name, &commit.0]).await?;
         }
+        // Beside it, because worktrees can be on another disk than the home.
+        let doomed = path.with_file_name(format!(".{}.closed", card.slug));
+        if doomed.exists() {
+            self.remove_worktree(repo, &doomed).await?;
+        }
         // A folder that is not this repository's worktree is somebody else's.
         if worktree::open(repo, path).await?.is_some() {
             // Renaming is one step, so a crash cannot leave half a worktree to be read as deleted files.
-            let doomed = self.scratch.join(format!("{}.closed", card.slug));
-            self.remove_worktree(repo, &doomed).await?;
-            let moved = std::fs::create_dir_all(&self.scratch).and_then(|()| std::fs::rename(path, &doomed));
-            moved.map_err(|error| Refusal::file(path, error))?;
+            std::fs::rename(path, &doomed).map_err(|error| Refusal::file(path, error))?;
             if let Err(left) = self.remove_worktree(repo, &doomed).await {
                 tracing::warn!("{}", left.message);
             }
@@ -57,7 +59,7 @@ impl Repositories {
 }
 
 /// A snapshot records only the commit id of a repository inside the worktree, so its own work would be lost.
-async fn require_no_nested_work(checkout: &Checkout, work: &Work) -> Result<(), Refusal> {
+pub(crate) async fn require_no_nested_work(checkout: &Checkout, work: &Work) -> Result<(), Refusal> {
     let listing = Git::at(&checkout.repo).read(["ls-tree", "-r", "-d", "-z", &work.snapshot.tree.0]).await?;
     let links =
         split_nul(&listing).filter(|entry| entry.starts_with("160000")).filter_map(|entry| entry.split_once('\t'));

@@ -8,7 +8,7 @@ use std::{
 };
 
 use grid_core::{
-    Card, ObjectId, Refusal, Slug, Snapshot,
+    Card, Checkout, ObjectId, Refusal, Slug, Snapshot,
     review::{ChangeKind, ChangedFile, Comment, FileKey},
 };
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ use crate::{
     Repositories,
     changes::{self, DIFF, RawChange},
     program::Git,
-    snapshot::{merge, merge_base},
+    snapshot::{base_ref, merge, merge_base},
 };
 
 const DIFFS_KEPT: usize = 4;
@@ -39,9 +39,9 @@ pub struct Diff {
 
 impl Repositories {
     /// What a snapshot adds to its base, or with `since` to that earlier snapshot. Merges of the base do not show.
-    pub async fn range(&self, to: Snapshot, base: &str, since: Option<&Snapshot>) -> Result<Range, Refusal> {
+    pub async fn range(&self, to: Snapshot, checkout: &Checkout, since: Option<&Snapshot>) -> Result<Range, Refusal> {
         let git = Git::at(&to.repo);
-        let fork = merge_base(&git, base, &to.commit).await?;
+        let fork = merge_base(&git, &base_ref(checkout).await, &to.commit).await?;
         let from = match since {
             Some(since) => merge(&git, &fork, &since.commit).await?.0.unwrap_or_else(|| since.commit.clone()),
             None => fork,
@@ -148,7 +148,7 @@ impl Repositories {
         for landed in &card.landed {
             let (git, commit) = (Git::at(&landed.repo), landed.commit.clone());
             let tree = ObjectId(git.read(["rev-parse", &format!("{}^{{tree}}", commit.0)]).await?);
-            let from = ObjectId(git.read(["rev-parse", &format!("{}^", commit.0)]).await?);
+            let from = merge_base(&git, &landed.from.0, &commit).await?;
             ranges.push(Range { from, to: Snapshot { repo: landed.repo.clone(), commit, tree } });
         }
         Ok(ranges)

@@ -1,112 +1,208 @@
-//! The git side of a landing: commit, build the merge, and move the base without harming the user's checkout.
+//! Committing a card's work, building the commits that land it, and moving the base without harming the user's checkout.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use grid_agents::tail;
-use grid_core::{Candidate, Card, Checkout, Detail, Landed, ObjectId, Outcome, Refusal, Slug, Step, Work};
+use grid_core::{
+    Checkout, ObjectId, Outcome, Refusal, Slug, State, Step,
+    delivery::{Style, wording::is_conventional},
+};
 
-use crate::{Repositories, program::Git, snapshot::read_work, worktree};
+use crate::{Repositories, config, program::Git, snapshot::read_work, worktree};
 
-pub(crate) fn failed(step: Step, cause: &str, fix: String, log: Option<&Path>) -> Refusal {
-    Refusal::contract(format!("the {step} step failed: {}", cause.trim_end()), fix)
-        .with(Detail::Step { step, log: log.map(PathBuf::from) })
+/// Signing one commit holds up a whole repository's queue, so it gets less time than a hook.
+const LONGEST_SIGNING: Duration = Duration::from_secs(60);
+
+/// How one card's commits are to be made.
+#[derive(Clone)]
+pub struct Making {
+    pub card: Slug,
+    pub style: Style,
+    pub message: String,
+    pub merge_message: String,
+    pub timeout: Duration,
+}
+
+impl Making {
+    pub async fn of(state: &State, checkout: &Checkout) -> Result<Self, Refusal> {
+        Ok(Self {
+            card: state.card.slug.clone(),
+            style: state.settings.style,
+            message: state.commit_message(follows_convention(checkout).await?),
+            merge_message: format!("Merge {}: {}", checkout.branch, state.card.title),
+            timeout: timeout(state),
+        })
+    }
+}
+
+pub(crate) fn timeout(state: &State) -> Duration {
+    Duration::from_secs(state.settings.git_timeout.0.into())
+}
+
+pub(crate) async fn follows_convention(checkout: &Checkout) -> Result<bool, Refusal> {
+    let base = format!("refs/heads/{}", checkout.base);
+    let subjects = Git::at(&checkout.repo)
+        .read(["log", "-20", "--no-merges", "--no-show-signature", "--format=%s", &base, "--"])
+        .await?;
+    Ok(is_conventional(subjects.lines()))
+}
+
+async fn signs(git: &Git) -> Result<bool, Refusal> {
+    Ok(git.ask(["config", "--type=bool", "commit.gpgsign"]).await?.stdout.trim() == "true")
 }
 
 impl Repositories {
-    /// Commits what the card left uncommitted, and makes a merge commit that no branch points to yet.
-    pub async fn merge(&self, card: &Card) -> Result<Outcome, Refusal> {
-        let (mut all, mut candidates) = (Vec::new(), Vec::new());
+    /// Fetches, then commits what the card left uncommitted, with the user's hooks.
+    pub async fn commit(&self, state: &State) -> Result<Outcome, Refusal> {
+        let (card, mut all, mut deploy) = (&state.card, Vec::new(), None);
         for checkout in &card.checkouts {
-            // The core refuses such work, so there is no point in committing or merging it.
-            let may_land = |work: &Work| work.is_unlanded() && work.is_as_reviewed() && work.merged.is_some();
-            let (mut work, is_dirty) = read_work(card, checkout).await?;
-            if is_dirty && may_land(&work) {
-                self.commit(card, checkout).await?;
+            self.fetch(&card.slug, checkout, timeout(state)).await?;
+            let mut work = read_work(card, checkout).await?;
+            // The core refuses any other work, so there is no point in committing it.
+            if work.head != work.snapshot.commit && work.is_unlanded() && work.is_as_reviewed() && work.merged.is_some()
+            {
+                self.commit_all(checkout, &Making::of(state, checkout).await?).await?;
                 // A hook may have changed it.
-                work = read_work(card, checkout).await?.0;
+                work = read_work(card, checkout).await?;
             }
-            if let Some(tree) = work.merged.clone().filter(|_| may_land(&work)) {
-                let commit = self.merge_commit(card, checkout, &work, &tree).await?;
-                let (repo, base, base_tip) = (checkout.repo.clone(), checkout.base.clone(), work.base_tip.clone());
-                candidates.push(Candidate { repo, base, base_tip, commit, tree });
-            }
+            let own = config(&checkout.repo)?.deploy.filter(|_| work.is_unlanded());
+            deploy = deploy.or(own.map(|own| (checkout.repo.clone(), own.command)));
             all.push(work);
         }
-        Ok(Outcome::Merged { work: all, candidates })
+        Ok(Outcome::Committed { work: all, deploy })
     }
 
-    async fn commit(&self, card: &Card, checkout: &Checkout) -> Result<(), Refusal> {
-        let Some((git, _)) = worktree::open(&checkout.repo, &checkout.path).await? else { return Ok(()) };
-        let (git, log, slug) = (git.by_user().await?, self.log(&card.slug, "commit"), &card.slug);
-        git.read(["add", "--all"]).await?;
-        let args = ["commit", "--quiet", "--cleanup=whitespace", "-m", &card.title];
-        git.run_supervised(&self.launcher, args, &log).await.map_err(|said| {
-            let fix = format!("mend what the hook or signing program names, then grid card land {slug}");
-            failed(Step::Commit, &said, fix, Some(&log))
-        })
-    }
-
-    async fn merge_commit(
+    pub(crate) async fn commit_all(
         &self,
-        card: &Card,
         checkout: &Checkout,
-        work: &Work,
+        Making { card, message, timeout, .. }: &Making,
+    ) -> Result<(), Refusal> {
+        let Some((git, _)) = worktree::open(&checkout.repo, &checkout.path).await? else { return Ok(()) };
+        let (git, log) = (git.by_user().await?.within(*timeout), self.log(card, "commit"));
+        git.read(["add", "--all"]).await?;
+        let Err(said) = git
+            .run_supervised(&self.launcher, ["commit", "--quiet", "--cleanup=whitespace", "-m", message], &log)
+            .await
+        else {
+            return Ok(());
+        };
+        let (said, fix) = match signs(&git).await? && said.starts_with("git timed out") {
+            true => {
+                (format!("signing, or a hook, did not return: {said}"), "make `git commit -S` work without a prompt")
+            }
+            false => (said, "mend what the hook or signing program names"),
+        };
+        Err(Refusal::of_step(Step::Commit, &said, format!("{fix}, then grid card land {card}"), Some(&log)))
+    }
+
+    /// The commits that put `head` on top of `tip`, oldest first. The last has the tree `merged`.
+    pub(crate) async fn build(
+        &self,
+        repo: &Path,
+        making: &Making,
+        [tip, head, merged]: [&ObjectId; 3],
+    ) -> Result<Vec<ObjectId>, Refusal> {
+        let (git, mut commits) = (Git::at(repo).by_user().await?, Vec::<ObjectId>::new());
+        let mut last_tree = None;
+        if making.style == Style::Rebase {
+            let own = git
+                .read(["rev-list", "--reverse", "--first-parent", "--no-merges", &format!("{}..{}", tip.0, head.0)])
+                .await?;
+            for commit in own.lines().map(|id| ObjectId(id.into())) {
+                // One that conflicts alone is folded into the next.
+                let Some(tree) = crate::snapshot::merge(&git, tip, &commit).await?.0 else { continue };
+                let about = git
+                    .read(["log", "-1", "--no-show-signature", "--format=%an%x00%ae%x00%aI%x00%B", &commit.0])
+                    .await?;
+                let [name, email, date, message] = about.splitn(4, '\0').collect::<Vec<_>>()[..] else { continue };
+                let git = git
+                    .clone()
+                    .with("GIT_AUTHOR_NAME", name)
+                    .with("GIT_AUTHOR_EMAIL", email)
+                    .with("GIT_AUTHOR_DATE", date);
+                commits.push(self.commit_tree(&git, making, &tree, &[commits.last().unwrap_or(tip)], message).await?);
+                last_tree = Some(tree);
+            }
+        }
+        if last_tree.as_ref() != Some(merged) {
+            let (parents, message) = match making.style {
+                Style::Merge => (vec![tip, head], &making.merge_message),
+                Style::Squash | Style::Rebase => (vec![commits.last().unwrap_or(tip)], &making.message),
+            };
+            commits.push(self.commit_tree(&git, making, merged, &parents, message).await?);
+        }
+        Ok(commits)
+    }
+
+    async fn commit_tree(
+        &self,
+        git: &Git,
+        making: &Making,
         tree: &ObjectId,
+        parents: &[&ObjectId],
+        message: &str,
     ) -> Result<ObjectId, Refusal> {
-        let (git, slug) = (Git::at(&checkout.repo).by_user().await?, &card.slug);
-        let message = format!("Merge {}: {}", checkout.branch, card.title);
-        let args = ["commit-tree", "-p", &work.base_tip.0, "-p", &work.snapshot.commit.0, "-m", &message, &tree.0];
+        let args: Vec<_> = ["commit-tree", "-m", message, &tree.0]
+            .into_iter()
+            .chain(parents.iter().flat_map(|parent| ["-p", &parent.0]))
+            .collect();
         // `commit-tree` does not read this setting itself.
-        if git.ask(["config", "--type=bool", "commit.gpgsign"]).await?.stdout.trim() != "true" {
+        if !signs(git).await? {
             return git.read(args).await.map(ObjectId);
         }
-        let log = self.log(slug, "sign");
+        let (card, log, git) =
+            (&making.card, self.log(&making.card, "sign"), git.clone().within(making.timeout.min(LONGEST_SIGNING)));
         git.run_supervised(&self.launcher, args.into_iter().chain(["-S"]), &log).await.map_err(|said| {
-            let fix = format!("make `git commit -S` work without a prompt, then grid card land {slug}");
-            failed(Step::Commit, &format!("signing the merge: {said}"), fix, Some(&log))
+            let fix = format!("make `git commit -S` work without a prompt, then grid card land {card}");
+            Refusal::of_step(Step::Commit, &format!("signing: {said}"), fix, Some(&log))
         })?;
         Ok(ObjectId(tail(&log, 1)))
     }
 
-    /// Moves the base to the candidate, if the base is still the commit that the candidate was made from.
-    pub async fn move_base(&self, card: &Slug, candidate: &Candidate) -> Result<Outcome, Refusal> {
-        let Candidate { repo, base, base_tip, commit, .. } = candidate;
+    /// Moves the base from `from` to `to`. Returns false if somebody else has moved it.
+    pub(crate) async fn move_base(
+        &self,
+        card: &Slug,
+        Checkout { repo, base, .. }: &Checkout,
+        from: &ObjectId,
+        to: &ObjectId,
+    ) -> Result<bool, Refusal> {
         let (git, name, log) = (Git::at(repo), format!("refs/heads/{base}"), self.log(card, "land"));
-        let mut said = Ok(());
-        if git.branch_tip(base).await?.as_ref() == Some(base_tip) {
-            said = match self.checkout_of(repo, &name).await? {
-                // Moving the ref alone would leave the reverse of the change staged there.
-                Some(checkout) => {
-                    let git = Git::at(&checkout).configured(&format!("branch.{base}.mergeoptions="));
-                    let args = ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", &commit.0];
-                    git.run_supervised(&self.launcher, args, &log).await
-                }
-                None => {
-                    let args = ["update-ref", "-m", "grid: land", &name, &commit.0, &base_tip.0];
-                    git.run_supervised(&self.launcher, args, &log).await
-                }
-            };
+        if git.branch_tip(base).await?.as_ref() != Some(from) {
+            return Ok(false);
         }
-        // The repository has the last word, which also makes this safe to repeat after a crash.
-        if git.is_ancestor(&commit.0, &name).await? {
-            return Ok(Outcome::Landed(Landed { repo: repo.clone(), base: base.clone(), commit: commit.clone() }));
-        }
+        let said = match self.checkout_of(repo, &name).await? {
+            // Moving the ref alone would leave the reverse of the change staged there.
+            Some(checkout) => {
+                let git = Git::at(&checkout).configured(&format!("branch.{base}.mergeoptions="));
+                let args = ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", &to.0];
+                git.run_supervised(&self.launcher, args, &log).await
+            }
+            None => {
+                git.run_supervised(&self.launcher, ["update-ref", "-m", "grid: land", &name, &to.0, &from.0], &log)
+                    .await
+            }
+        };
+        // The repository has the last word.
+        let has_moved = git.is_ancestor(&to.0, &name).await?;
         match said {
-            Err(said) if git.branch_tip(base).await?.as_ref() == Some(base_tip) => {
+            Err(said) if !has_moved && git.branch_tip(base).await?.as_ref() == Some(from) => {
                 let fix =
                     format!("commit or move aside what is in the way in your checkout, then grid card land {card}");
-                Err(failed(Step::Land, &format!("{base} was left as it is: {said}"), fix, Some(&log)))
+                Err(Refusal::of_step(Step::Land, &format!("{base} was left as it is: {said}"), fix, Some(&log)))
             }
-            _ => Ok(Outcome::BaseMoved { commit: commit.clone() }),
+            _ => Ok(has_moved),
         }
     }
 
     /// The worktree that has this branch checked out.
     pub(crate) async fn checkout_of(&self, repo: &Path, branch_ref: &str) -> Result<Option<PathBuf>, Refusal> {
         let _turn = self.worktree_lists.take(repo).await;
-        let listing = Git::at(repo).read(["worktree", "list", "--porcelain", "-z"]).await?;
-        let holds = |record: &&str| record.split('\0').any(|line| line.strip_prefix("branch ") == Some(branch_ref));
-        let path = |record: &str| record.split('\0').next()?.strip_prefix("worktree ").map(PathBuf::from);
-        Ok(listing.split("\0\0").filter(holds).filter_map(path).find(|path| path.is_dir()))
+        let listed =
+            worktree::list(repo).await?.into_iter().filter(|(_, branch)| branch.as_deref() == Some(branch_ref));
+        Ok(listed.map(|(path, _)| path).find(|path| path.is_dir()))
     }
 }

@@ -8,64 +8,79 @@ mod checks;
 mod cleanup;
 mod copies;
 mod diff;
+mod forge;
 mod landing;
-mod plan_checks;
+mod own_runs;
 mod program;
 mod project;
+mod queue;
+pub mod receipts;
+mod remote;
 mod restore;
 mod snapshot;
+mod upkeep;
 mod worktree;
 
 use std::{
     collections::HashMap,
+    fs,
+    io::Write,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use grid_agents::{Launcher, Slots};
-use grid_core::Slug;
+use grid_core::{Refusal, Slug};
 
 pub use copies::reviewers_copy;
 pub use diff::{Diff, Range};
+pub use landing::Making;
 pub use project::{branches_of_cards, config, discover, keep_untracked, missing_filters, startable};
+pub use queue::Landing;
+pub use receipts::Witness;
+pub use remote::Merging;
+pub use upkeep::{Standing, propose, repair, size_of, worktrees_of};
 
 /// Works on repositories for one daemon.
 pub struct Repositories {
     launcher: Arc<Launcher>,
     /// Holds a folder of logs for each card.
     logs: PathBuf,
-    /// Holds the worktrees in which merged results are checked.
+    /// Holds the worktrees in which merged results and proofs are run.
     scratch: PathBuf,
-    worktree_lists: Turns,
+    receipt_key: PathBuf,
+    /// The cards that wait to land, by repository.
+    queues: Mutex<HashMap<PathBuf, Vec<queue::Waiting>>>,
     landings: Turns,
+    worktree_lists: Turns,
+    remotes: Turns,
+    notes: Turns,
+    diff_folders: Turns,
     /// Shared by plans' checks and projects' own.
     pub heavy_checks: Slots,
     /// Only keeps a very wide plan from starting all its checks at once.
     light_checks: Slots,
     proofs: Slots,
-    diff_folders: Turns,
 }
 
 impl Repositories {
-    pub fn new(launcher: Arc<Launcher>, logs: PathBuf, scratch: PathBuf) -> Self {
+    pub fn new(launcher: Arc<Launcher>, home: &Path) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let (heavy_checks, light_checks) = (Slots::new(1), Slots::new((2 * cores).max(16)));
         Self {
             launcher,
-            logs,
-            scratch,
-            worktree_lists: Turns::default(),
+            logs: home.join("logs"),
+            scratch: home.join("landing"),
+            receipt_key: home.join(receipts::KEY_FILE),
+            queues: Mutex::default(),
             landings: Turns::default(),
-            heavy_checks,
-            light_checks,
-            proofs: Slots::new(cores),
+            worktree_lists: Turns::default(),
+            remotes: Turns::default(),
+            notes: Turns::default(),
             diff_folders: Turns::default(),
+            heavy_checks: Slots::new(1),
+            light_checks: Slots::new((2 * cores).max(16)),
+            proofs: Slots::new(cores),
         }
-    }
-
-    /// Waits until no other card is landing in this repository.
-    pub async fn landing_turn(&self, repo: &Path) -> Turn {
-        self.landings.take(repo).await
     }
 
     fn log(&self, card: &Slug, name: &str) -> PathBuf {
@@ -74,15 +89,29 @@ impl Repositories {
     }
 }
 
-pub type Turn = tokio::sync::OwnedMutexGuard<()>;
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
-/// One queue for each repository.
+/// For its owner's eyes only, and whole even after a crash.
+fn write_synced(path: &Path, bytes: &[u8]) -> Result<(), Refusal> {
+    let write = || {
+        let folder = path.with_file_name("");
+        let mut file = fs::create_dir_all(&folder).and_then(|()| tempfile::NamedTempFile::new_in(&folder))?;
+        file.write_all(bytes).and_then(|()| file.as_file().sync_all())?;
+        file.persist(path)?;
+        fs::File::open(folder)?.sync_all()
+    };
+    write().map_err(|error| Refusal::file(path, error))
+}
+
+/// One queue for each path.
 #[derive(Default)]
 struct Turns(Mutex<HashMap<PathBuf, Arc<tokio::sync::Mutex<()>>>>);
 
 impl Turns {
-    async fn take(&self, repo: &Path) -> Turn {
-        let queue = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(repo.into()).or_default().clone();
+    async fn take(&self, path: &Path) -> tokio::sync::OwnedMutexGuard<()> {
+        let queue = locked(&self.0).entry(path.into()).or_default().clone();
         queue.lock_owned().await
     }
 }

@@ -21,12 +21,18 @@ const HOOK_TIMEOUT: Duration = Duration::from_secs(600);
 const PATIENCE: Duration = Duration::from_secs(3);
 const SIGNING: &[&str] = &["SSH_AUTH_SOCK", "GNUPGHOME", "GPG_TTY", "DISPLAY", "WAYLAND_DISPLAY", "DBUS_*"];
 
+#[rustfmt::skip]
+const CREDENTIALS: &[&str] = &[
+    "GIT_SSH*", "GIT_ASKPASS", "SSH_ASKPASS", "GIT_SSL_*", "GCM_*", "GH_*", "GITHUB_TOKEN", "GITLAB_*", "GLAB_*",
+];
+
 /// `git`, aimed at one checkout.
 #[derive(Clone)]
 pub struct Git {
     cwd: PathBuf,
     options: Vec<OsString>,
     env: Environment,
+    timeout: Duration,
 }
 
 pub struct Output {
@@ -43,7 +49,7 @@ impl Git {
         let env = Environment::ordinary().passing(SIGNING).with("GIT_TERMINAL_PROMPT", "0");
         // Any worktree can write `refs/replace/`, which would show one object and land another.
         let env = env.with("GIT_NO_REPLACE_OBJECTS", "1");
-        Self { cwd: repo.into(), options, env }
+        Self { cwd: repo.into(), options, env, timeout: HOOK_TIMEOUT }
     }
 
     /// A worktree that an agent can write. Its `.git` file could point anywhere, so it is never consulted.
@@ -56,6 +62,17 @@ impl Git {
     pub fn with(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.env = self.env.with(name, value);
         self
+    }
+
+    /// For a fetch or a push. Its messages are read, so they are in English.
+    pub fn with_credentials(mut self) -> Self {
+        self.env = self.env.passing(CREDENTIALS).with("LANGUAGE", "en");
+        self
+    }
+
+    /// How long a supervised command may take.
+    pub fn within(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
     }
 
     pub fn configured(mut self, setting: &str) -> Self {
@@ -169,14 +186,18 @@ impl Git {
         let argv =
             ["git".into()].into_iter().chain(self.options.iter().cloned()).chain(args.into_iter().map(Into::into));
         let launch = Launch { patience: PATIENCE, ..Launch::new(argv, &self.cwd, self.env.clone()) };
-        match launcher.run(&launch, log, HOOK_TIMEOUT).await {
+        match launcher.run(&launch, log, self.timeout).await {
             ended if ended.is_success() => Ok(()),
             ended => Err(format!("git {ended}\n{}", tail(log, 20))),
         }
     }
 
     pub async fn branch_tip(&self, branch: &str) -> Result<Option<ObjectId>, Refusal> {
-        let output = self.ask(["rev-parse", "--quiet", "--verify", &format!("refs/heads/{branch}")]).await?;
+        self.tip(&format!("refs/heads/{branch}")).await
+    }
+
+    pub async fn tip(&self, name: &str) -> Result<Option<ObjectId>, Refusal> {
+        let output = self.ask(["rev-parse", "--quiet", "--verify", name]).await?;
         Ok((output.status == 0).then(|| ObjectId(output.stdout.trim().into())))
     }
 

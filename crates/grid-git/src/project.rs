@@ -51,24 +51,28 @@ pub async fn discover(folder: &Path) -> Result<Repo, Refusal> {
             "check out the branch that work should land on, or name it as `base` in grid.toml",
         )
     })?;
-    Ok(Repo { path: path.into(), base })
+    Ok(Repo::at(path, &base))
 }
 
 /// The repository with the base that it names now, if a worktree can be made from it.
 pub async fn startable(repo: &Repo) -> Result<Repo, Refusal> {
     let (git, config, place) = (Git::at(&repo.path), config(&repo.path)?, repo.path.display());
-    let base = config.base.unwrap_or_else(|| repo.base.clone());
+    let base = config.base.filter(|_| !repo.is_base_fixed).unwrap_or_else(|| repo.base.clone());
     if git.branch_tip(&base).await?.is_none() {
         return Err(if git.read(["for-each-ref", "--count=1", "refs/heads"]).await?.is_empty() {
             Refusal::contract(format!("{place} has no commits yet"), format!("make a first commit on {base}"))
         } else {
             Refusal::contract(
                 format!("{place} has no branch named {base}"),
-                "set `base` in grid.toml to one that it has",
+                "name one that it has, with `base` in grid.toml or --base",
             )
         });
     }
-    let repo = Repo { path: repo.path.clone(), base };
+    let (remotes, tracked) =
+        tokio::try_join!(git.read(["remote"]), git.ask(["config".into(), format!("branch.{base}.remote")]))?;
+    let mut likeliest = [tracked.stdout.trim(), "origin"].into_iter().chain(remotes.lines());
+    let remote = likeliest.find(|name| remotes.lines().any(|remote| remote == *name)).map(String::from);
+    let repo = Repo { base, remote, ..repo.clone() };
     if let Some(program) = missing_filters(&repo).await?.first() {
         return Err(Refusal::contract(
             format!("{place} checks files out through {program}, which is not on the daemon's PATH"),

@@ -20,7 +20,7 @@ impl Repositories {
     pub async fn work(&self, card: &Card) -> Result<Vec<Work>, Refusal> {
         let mut all = Vec::new();
         for checkout in &card.checkouts {
-            all.push(read_work(card, checkout).await?.0);
+            all.push(read_work(card, checkout).await?);
         }
         Ok(all)
     }
@@ -31,16 +31,34 @@ impl Repositories {
         for checkout in &card.checkouts {
             trees.push(match worktree::open(&checkout.repo, &checkout.path).await? {
                 Some((git, git_dir)) => whole_tree(&git, &git_dir).await?,
-                None => read_work(card, checkout).await?.0.snapshot.tree,
+                None => read_work(card, checkout).await?.snapshot.tree,
             });
         }
         Ok(trees)
     }
 }
 
-/// Also says whether the work has uncommitted parts.
-pub(crate) async fn read_work(card: &Card, checkout: &Checkout) -> Result<(Work, bool), Refusal> {
-    let (repo, base) = (Git::at(&checkout.repo), format!("refs/heads/{}", checkout.base));
+/// The ref that work starts from and is merged with: the base, or its upstream when the base is only behind that.
+pub(crate) async fn base_ref(checkout: &Checkout) -> String {
+    let local = format!("refs/heads/{}", checkout.base);
+    let Some(upstream) = checkout.remote_in_use().map(|remote| format!("refs/remotes/{remote}/{}", checkout.base))
+    else {
+        return local;
+    };
+    if Git::at(&checkout.repo).is_ancestor(&local, &upstream).await.unwrap_or(false) { upstream } else { local }
+}
+
+/// The local base's tip, and that of [`base_ref`].
+pub(crate) async fn base_tips(checkout: &Checkout) -> Result<(ObjectId, ObjectId), Refusal> {
+    let tips = Git::at(&checkout.repo)
+        .read(["rev-parse", &format!("refs/heads/{}", checkout.base), &base_ref(checkout).await, "--"])
+        .await?;
+    let mut tips = tips.lines().map(|id| ObjectId(id.into()));
+    Ok(tips.next().zip(tips.next()).expect("rev-parse prints a line for each name"))
+}
+
+pub(crate) async fn read_work(card: &Card, checkout: &Checkout) -> Result<Work, Refusal> {
+    let (repo, base) = (Git::at(&checkout.repo), base_ref(checkout).await);
     let worktree = worktree::open(&checkout.repo, &checkout.path).await?;
     let head = match &worktree {
         Some(_) => "HEAD".into(),
@@ -81,9 +99,28 @@ pub(crate) async fn read_work(card: &Card, checkout: &Checkout) -> Result<(Work,
         Some(handed_in) => Some(compare(&repo, handed_in, &snapshot, &merged, &base_tip).await?),
         None => None,
     };
-    let is_dirty = snapshot != committed;
+    let uncommitted = if snapshot.tree == committed.tree {
+        Vec::new()
+    } else {
+        changed(&repo, &[&committed.tree.0, &snapshot.tree.0]).await?
+    };
+    let is_delivered =
+        card.landed.iter().any(|landed| (&landed.repo, &landed.work) == (&checkout.repo, &snapshot.tree));
     let head = committed.commit;
-    Ok((Work { snapshot, head, base_tip, base_tree, merged, conflicts, files, contents, concerns, reviewed }, is_dirty))
+    Ok(Work {
+        snapshot,
+        head,
+        base_tip,
+        base_tree,
+        merged,
+        conflicts,
+        files,
+        contents,
+        concerns,
+        is_delivered,
+        uncommitted,
+        reviewed,
+    })
 }
 
 /// Keeps a commit for good, under `refs/grid/`.

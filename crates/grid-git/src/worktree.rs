@@ -1,25 +1,48 @@
 //! Making a worktree and setting it up. Each step is safe to repeat.
 
-use std::{ffi::OsString, fs, io::ErrorKind, path::Path, time::Duration};
+use std::{
+    ffi::OsString,
+    fs,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use grid_agents::{Environment, Launch, tail};
 use grid_core::{Checkout, Refusal, Slug, config::Config};
 
-use crate::{Repositories, config, program::Git, project::require_ignored};
+use crate::{Repositories, config, program::Git, project::require_ignored, snapshot::base_ref};
 
+const FETCH_TIMEOUT: Duration = Duration::from_secs(60);
 const SETUP_TIMEOUT: Duration = Duration::from_secs(1800);
 
 /// The worktree at `path`, if it is there and is this repository's.
-pub(crate) async fn open(repo: &Path, path: &Path) -> Result<Option<(Git, std::path::PathBuf)>, Refusal> {
+pub(crate) async fn open(repo: &Path, path: &Path) -> Result<Option<(Git, PathBuf)>, Refusal> {
     let git_dir = Git::at(repo).git_dir_of(path).await?.filter(|_| path.is_dir());
     Ok(git_dir.map(|git_dir| (Git::in_worktree(path, &git_dir), git_dir)))
+}
+
+/// Each worktree of a repository, with the ref that it has checked out.
+pub(crate) async fn list(repo: &Path) -> Result<Vec<(PathBuf, Option<String>)>, Refusal> {
+    let listing = Git::at(repo).read(["worktree", "list", "--porcelain", "-z"]).await?;
+    let field =
+        |record: &str, name: &str| record.split('\0').find_map(|line| line.strip_prefix(name)).map(String::from);
+    Ok(listing
+        .split("\0\0")
+        .filter_map(|record| Some((field(record, "worktree ")?.into(), field(record, "branch "))))
+        .collect())
 }
 
 impl Repositories {
     /// Makes the card's worktree, or with `catch_up` moves one that holds no work to its base's tip.
     pub async fn make_worktree(&self, card: &Slug, checkout: &Checkout, catch_up: bool) -> Result<(), Refusal> {
         let Checkout { repo, path, branch, .. } = checkout;
-        let base = format!("refs/heads/{}", checkout.base);
+        // Work can start from the base as it was last seen, so being offline stops nothing here.
+        let _ = self
+            .fetch(card, checkout, FETCH_TIMEOUT)
+            .await
+            .inspect_err(|refusal| tracing::warn!("{card}: {}", refusal.message));
+        let base = base_ref(checkout).await;
         // git locks a worktree while it fills it, and writes the index last.
         let is_whole = |git_dir: &Path| git_dir.join("index").exists() || !git_dir.join("locked").exists();
         let is_new = match open(repo, path).await? {

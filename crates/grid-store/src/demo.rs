@@ -131,7 +131,7 @@ impl Txn<'_> {
             let fix = "write the demo elsewhere with --workspace <dir>";
             return Err(Refusal::decision("one of your own repositories is the project named demo", fix));
         }
-        let earlier = self.read.cards(&Filter { project: Some(DEMO_PROJECT.into()), ..Filter::default() })?;
+        let earlier = self.read.cards(&Filter { projects: vec![DEMO_PROJECT.into()], ..Filter::default() })?;
         if !earlier.is_empty() && !force {
             return Err(Refusal::decision("the demo project already exists", "grid demo --force replaces its cards"));
         }

@@ -2,6 +2,7 @@
 
 use std::{
     io::ErrorKind,
+    path::PathBuf,
     sync::{Arc, Mutex, PoisonError},
 };
 
@@ -37,6 +38,17 @@ impl Projects {
 
     pub fn settings(&self, project: Option<&Project>) -> Settings {
         self.get().settings_for(&self.defaults, project)
+    }
+
+    /// The folders that settings name for worktrees.
+    pub fn worktree_folders(&self) -> Vec<PathBuf> {
+        let folders = self
+            .get()
+            .projects
+            .iter()
+            .map(|project| self.settings(Some(project)).worktrees_folder.0)
+            .collect::<Vec<_>>();
+        folders.into_iter().filter(|folder| !folder.is_empty()).map(Into::into).collect()
     }
 
     /// Changes the file as it stands now, so that a hand edit of its values is kept.

@@ -10,6 +10,7 @@ use crate::{
     Layout, Queued,
     error::{Error, Result},
     schema,
+    txn::to_json,
 };
 
 pub struct Reader {
@@ -20,7 +21,10 @@ pub struct Reader {
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     pub stage: Option<Stage>,
-    pub project: Option<String>,
+    /// The names that a project's cards were filed under. With none, any.
+    pub projects: Vec<String>,
+    /// Only cards with a worktree to work in.
+    pub started: bool,
     /// Only cards that have not closed.
     pub open: bool,
     /// Only cards with something in the Queue.
@@ -32,7 +36,12 @@ impl Filter {
     fn clause(&self) -> String {
         let terms = [
             if self.stage.is_some() { "stage = ?1" } else { "?1 IS NULL" },
-            if self.project.is_some() { "project = ?2" } else { "?2 IS NULL" },
+            if self.projects.is_empty() { "?2 = '[]'" } else { "project IN (SELECT value FROM json_each(?2))" },
+            if self.started {
+                "stage IN ('prepare', 'doing', 'review', 'deliver', 'verify') AND state ->> '$.checkouts[0].ready'"
+            } else {
+                "1"
+            },
             if self.open { "stage != 'close'" } else { "1" },
             if self.needs_owner { "needs_owner" } else { "1" },
         ];
@@ -123,7 +132,7 @@ impl Reader {
     /// In the order they were filed.
     pub fn cards(&self, filter: &Filter) -> Answer<Vec<Card>> {
         let clause = format!("{} ORDER BY number", filter.clause());
-        self.cards_where(&clause, params![filter.stage.map(Stage::as_str), filter.project])
+        self.cards_where(&clause, params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?])
     }
 
     /// The newest matches first.
@@ -135,7 +144,7 @@ impl Reader {
              WHERE search MATCH ?3 AND {} ORDER BY search.rowid DESC LIMIT ?4",
             filter.clause()
         );
-        let params = params![filter.stage.map(Stage::as_str), filter.project, phrases.join(" "), limit];
+        let params = params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?, phrases.join(" "), limit];
         self.rows(&sql, params, |row| json(row, 0))
     }
 

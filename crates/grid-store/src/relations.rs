@@ -35,7 +35,7 @@ impl Reader {
     pub fn state(&self, card: &Slug, projects: &Projects) -> Answer<State> {
         let project = projects.get().project(&card.project)?.clone();
         let settings = projects.settings(Some(&project));
-        self.surrounded(State::unfiled(project, settings, card.number), &self.text(card)?)
+        self.surrounded(State::of(card, project, settings), &self.text(card)?)
     }
 
     /// Adds what only some commands read.

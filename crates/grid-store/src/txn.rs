@@ -134,7 +134,7 @@ impl Txn<'_> {
         let project = self.projects.get().project(&slug.project).cloned();
         let project = project.or_else(|_| self.projects.change(|all| all.ensure(&slug.project).cloned()))?;
         let settings = self.projects.settings(Some(&project));
-        Ok(State::unfiled(project, settings, slug.number))
+        Ok(State::of(slug, project, settings))
     }
 
     pub(crate) fn load(&self, slug: &Slug, text: &str) -> Result<State, Refusal> {

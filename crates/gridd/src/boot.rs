@@ -130,9 +130,10 @@ fn assemble(Places { home, workspace, .. }: Places, queues: Arc<Queues>) -> Resu
     store.read(|reader| reader.pending_effects())?.into_iter().for_each(|effect| queues.push(effect));
     Ok(Daemon {
         gates: Gates::bundled(&Host { cache: Some(home.root.join("compiled")), ..Host::default() })?,
-        repositories: Repositories::new(launcher.clone(), home.root.join("logs"), home.root.join("landing")),
+        repositories: Repositories::new(launcher.clone(), &home.root),
         sessions: Sessions::new(),
         runs: Default::default(),
+        forecasts: Default::default(),
         tokens: Default::default(),
         stopping: Default::default(),
         home,

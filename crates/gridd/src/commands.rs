@@ -34,10 +34,12 @@ impl Daemon {
         }
     }
 
-    /// Lets each card in the Queue see whether a new rule or budget has answered it.
+    /// Lets each card in the Queue see whether a new rule, budget or mode has answered it.
     pub async fn reconsider(&self) -> Result<(), Refusal> {
         let waiting = self.store.read(|reader| reader.cards(&Filter { needs_owner: true, ..Filter::default() }))?;
-        for card in waiting.into_iter().filter(|card| !card.questions.is_empty()) {
+        let busy = self.store.read(|reader| reader.busy())?.into_iter().filter(|card| card.awaited().is_some());
+        for card in waiting.into_iter().filter(|card| !card.questions.is_empty() || card.delivery.is_some()).chain(busy)
+        {
             self.submit(Target::Card(card.slug), &Actor::Grid, Command::Reconsider, None).await?;
         }
         Ok(())

@@ -13,7 +13,7 @@ use grid_git::Repositories;
 use grid_store::{Store, Txn};
 use tokio::sync::{oneshot, watch};
 
-use crate::{runs::Runs, sessions::Sessions, tokens::Tokens};
+use crate::{forecast::Forecasts, runs::Runs, sessions::Sessions, tokens::Tokens};
 
 pub struct Daemon {
     pub home: Home,
@@ -23,6 +23,7 @@ pub struct Daemon {
     pub repositories: Repositories,
     pub sessions: Sessions,
     pub runs: Runs,
+    pub forecasts: Forecasts,
     pub tokens: Tokens,
     pub changes: Arc<Changes>,
     pub stopping: watch::Sender<bool>,

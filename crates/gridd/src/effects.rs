@@ -7,7 +7,7 @@ use std::{
 };
 
 use grid_core::{Actor, Card, Code, Command, Effect, Outcome, Refusal, Slug, Stage};
-use grid_git::Turn;
+use grid_git::Merging;
 use grid_store::{Queued, Target};
 use tokio::sync::mpsc;
 
@@ -28,7 +28,7 @@ impl Queues {
         (Arc::new(Self { waiting: Mutex::default(), needs_worker }), cards)
     }
 
-    /// The writer calls this before it answers, so a worker finds a landing's next step without giving up its turn.
+    /// The writer calls this before it answers, so effects keep the order in which they were decided.
     pub fn push(&self, queued: Queued) {
         let mut waiting = locked(&self.waiting);
         if !waiting.contains_key(&queued.card) {
@@ -54,16 +54,15 @@ pub async fn dispatch(daemon: Arc<Daemon>, queues: Arc<Queues>, mut cards: mpsc:
 }
 
 async fn work_through(daemon: Arc<Daemon>, queues: Arc<Queues>, card: Slug) {
-    let mut turns = Vec::new();
     while let Some(queued) = queues.pop(&card) {
-        while let Err(refusal) = carry_out(&daemon, &queued, &mut turns).await {
+        while let Err(refusal) = carry_out(&daemon, &queued).await {
             tracing::error!("{card}: {refusal}");
             tokio::time::sleep(RETRY_AFTER).await;
         }
     }
 }
 
-async fn carry_out(daemon: &Arc<Daemon>, queued: &Queued, turns: &mut Vec<Turn>) -> Result<(), Refusal> {
+async fn carry_out(daemon: &Arc<Daemon>, queued: &Queued) -> Result<(), Refusal> {
     let id = queued.id;
     let answered = async {
         let card = daemon.card(&queued.card)?;
@@ -72,7 +71,7 @@ async fn carry_out(daemon: &Arc<Daemon>, queued: &Queued, turns: &mut Vec<Turn>)
             Effect::FileCard { new } => {
                 (Target::New(card.slug.project.clone()), &Actor::Grid, Command::File(new.clone()))
             }
-            effect => match run(daemon, &card, effect, turns).await? {
+            effect => match run(daemon, &card, effect).await? {
                 Some(outcome) => (Target::Card(card.slug.clone()), &Actor::Grid, Command::Report(outcome)),
                 None => return Ok(false),
             },
@@ -90,21 +89,8 @@ async fn carry_out(daemon: &Arc<Daemon>, queued: &Queued, turns: &mut Vec<Turn>)
 }
 
 /// Returns the effect's outcome, if it has one now.
-async fn run(
-    daemon: &Arc<Daemon>,
-    card: &Card,
-    effect: &Effect,
-    turns: &mut Vec<Turn>,
-) -> Result<Option<Outcome>, Refusal> {
+async fn run(daemon: &Arc<Daemon>, card: &Card, effect: &Effect) -> Result<Option<Outcome>, Refusal> {
     let (git, slug) = (&daemon.repositories, &card.slug);
-    if !effect.is_landing_step() {
-        turns.clear();
-    } else if turns.is_empty() {
-        // Always in one order, so that two cards cannot each hold a repository that the other wants.
-        for repo in card.checkouts.iter().map(|checkout| &checkout.repo).collect::<std::collections::BTreeSet<_>>() {
-            turns.push(git.landing_turn(repo).await);
-        }
-    }
     let step = match effect {
         Effect::MakeWorktrees => return Ok(Some(make_worktrees(daemon, card).await)),
         Effect::WakeAgent { session } => {
@@ -140,12 +126,32 @@ async fn run(
         Effect::Submit { .. } | Effect::FileCard { .. } => return Ok(None),
         Effect::Save => git.work(card).await.map(|work| Outcome::Saved { work }),
         Effect::Restore { saved } => git.restore(card, saved).await,
-        Effect::Merge => git.merge(card).await,
-        Effect::Check { candidates } => git.check(slug, candidates).await,
-        Effect::MoveBase { candidate } => git.move_base(slug, candidate).await,
+        Effect::ChooseDelivery { mode } => {
+            daemon.store.projects.change(|workspace| {
+                workspace.project_mut(&slug.project)?.settings.set("delivery", Some(mode.as_str()))
+            })?;
+            return daemon.reconsider().await.map(|()| None);
+        }
+        Effect::Forecast => {
+            let (daemon, slug) = (daemon.clone(), slug.clone());
+            tokio::spawn(async move { daemon.forecast(Some(&slug)).await });
+            return Ok(None);
+        }
+        Effect::Commit => git.commit(&daemon.state(slug)?).await,
+        Effect::Sync => git.sync(&daemon.state(slug)?).await,
+        Effect::Land { part, moves_base, skips_checks } => daemon.land(slug, part, *moves_base, *skips_checks).await,
+        Effect::Push { part } => {
+            let (witness, checkout) = daemon.witness(slug, part.repo())?;
+            git.push(&witness, &checkout, part).await
+        }
+        Effect::Request { part } => {
+            let (witness, checkout) = daemon.witness(slug, part.repo())?;
+            git.request(&witness, &checkout, part, Merging::Never).await
+        }
+        Effect::Deploy { repo, commit, command, attempt } => git.deploy(slug, repo, commit, command, *attempt).await,
         Effect::CleanUp { discard, keep_branch } => git.clean_up(card, *discard, *keep_branch).await,
     };
-    Ok(Some(step.unwrap_or_else(|refusal| Outcome::StepFailed { refusal })))
+    Ok(Some(step.unwrap_or_else(|refusal| Outcome::StepFailed { refusal, needs_judgement: false })))
 }
 
 async fn make_worktrees(daemon: &Daemon, card: &Card) -> Outcome {

@@ -30,19 +30,19 @@ impl Daemon {
         let workspace = self.store.projects.get();
         let project = workspace.project(&card.slug.project)?;
         let mut own_commands = Vec::new();
-        for checkout in &card.checkouts {
+        for checkout in card.places() {
             let config = grid_git::config(&checkout.repo)?;
             own_commands.extend(config.check_commands().into_iter().chain(config.worktree.setup));
         }
         Ok(Policy {
             role,
             worktrees: card
-                .checkouts
+                .places()
                 .iter()
                 .flat_map(|checkout| [checkout.path.clone(), grid_git::reviewers_copy(checkout)])
                 .collect(),
             folder: session.map(|id| SessionFolder::of(&self.home, id).own()),
-            bases: card.checkouts.into_iter().map(|checkout| checkout.base).collect(),
+            bases: card.places().iter().map(|checkout| checkout.base.clone()).collect(),
             own_commands,
             trust: self.store.projects.settings(Some(project)).trust,
             rules: project.rules(),

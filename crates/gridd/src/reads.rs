@@ -1,7 +1,5 @@
 //! Requests that only read. The CLI answers them with this same code when the daemon is down.
 
-use std::collections::BTreeMap;
-
 use grid_api::*;
 use grid_core::{Card, Project, Refusal, Settings, Stage, memory::SHARED, search::Query, text::CardFile};
 use grid_store::{Filter, Logged, Problem, Projects, Reader, Wanted};
@@ -22,7 +20,8 @@ pub trait Read: Route {
 impl Board<'_> {
     pub fn view(&self, card: Card) -> Result<CardView, Refusal> {
         let (path, blockers) = (self.reader.layout.card(&card.slug), self.reader.blockers(&card)?);
-        Ok(CardView::new(card, path, blockers))
+        let project = self.projects.get().folded_name(&card.slug.project).to_owned();
+        Ok(CardView::new(card, project, path, blockers))
     }
 
     pub fn summary(&self, card: Card) -> Result<CardReply, Refusal> {
@@ -37,13 +36,19 @@ impl Board<'_> {
                 repo.base = base;
             }
         }
-        Ok(ProjectView { cards: self.reader.count(&name)?, name, repos, runtime, delivery })
+        let cards =
+            self.projects.get().names_of(&name).iter().map(|name| self.reader.count(name)).sum::<Result<_, _>>()?;
+        Ok(ProjectView { cards, name, repos, runtime, delivery: delivery.0 })
     }
 
     fn filter(&self, stage: Option<Stage>, project: Option<&str>) -> Result<Filter, Refusal> {
         let workspace = self.projects.get();
         let project = project.map(|name| workspace.project(name)).transpose()?;
-        Ok(Filter { stage, project: project.map(|project| project.name.clone()), ..Filter::default() })
+        Ok(Filter {
+            stage,
+            projects: project.map(|project| workspace.names_of(&project.name)).unwrap_or_default(),
+            ..Filter::default()
+        })
     }
 
     /// The folder of memory that a request means.
@@ -141,17 +146,14 @@ impl Read for ListProjects {
 
     fn answer(&self, board: &Board) -> Result<ProjectList, Refusal> {
         let workspace = board.projects.get();
-        let mut folders: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for project in &workspace.projects {
-            project
-                .repos
-                .iter()
-                .for_each(|repo| folders.entry(repo.path.clone()).or_default().push(project.name.clone()));
-        }
-        let shared = folders.into_iter().filter(|(_, projects)| projects.len() > 1);
         Ok(ProjectList {
             projects: workspace.projects.iter().map(|project| board.project(project)).collect::<Result<_, _>>()?,
-            folders: shared.map(|(path, projects)| SharedFolder { path, projects }).collect(),
+            folds: workspace.folds.iter().map(Into::into).collect(),
+            folders: workspace
+                .shared_folders()
+                .into_iter()
+                .map(|(path, projects)| SharedFolder { path, projects })
+                .collect(),
         })
     }
 }

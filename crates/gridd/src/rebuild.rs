@@ -1,6 +1,6 @@
 //! Brings the database up to date with the card files at a start, or fills a new one from them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use futures_util::future::try_join_all;
 use grid_core::{Actor, Checkout, Refusal, Slug};
@@ -22,20 +22,27 @@ impl Daemon {
 
     async fn restore(&self, slugs: &[Slug]) -> Result<(), Refusal> {
         let workspace = self.store.projects.get();
-        let mut repos: HashMap<&str, Vec<(_, HashSet<String>)>> = HashMap::new();
+        let mut repos: HashMap<&str, Vec<_>> = HashMap::new();
         for project in &workspace.projects {
             for repo in &project.repos {
                 let branches = grid_git::branches_of_cards(&repo.path).await.unwrap_or_default();
+                let worktrees: HashMap<_, _> =
+                    grid_git::worktrees_of(&repo.path).await.unwrap_or_default().into_iter().collect();
                 let repo = grid_git::startable(repo).await.unwrap_or_else(|_| repo.clone());
-                repos.entry(&project.name).or_default().push((repo, branches));
+                repos.entry(&project.name).or_default().push((repo, branches, worktrees));
             }
         }
         let restore = |slug: &Slug| {
-            let in_project = repos.get(slug.project.as_str()).into_iter().flatten().enumerate();
-            let started = in_project.filter(|(_, (_, branches))| branches.contains(&slug.branch()));
-            let planned =
-                started.map(|(position, (repo, _))| Checkout::planned(slug, repo, position, &self.home.worktrees()));
-            let checkouts: Vec<_> = planned.map(|found| Checkout { ready: found.path.is_dir(), ..found }).collect();
+            let in_project = repos.get(workspace.folded_name(&slug.project)).into_iter().flatten().enumerate();
+            let found = in_project.filter_map(|(position, (repo, branches, worktrees))| {
+                let planned =
+                    Checkout::planned(slug, repo, position, self.settings(slug).worktrees_in(&self.home.worktrees()));
+                // A branch named by a template is known by its worktree.
+                let branch =
+                    branches.get(&planned.branch).cloned().or_else(|| worktrees.get(&planned.path)?.clone())?;
+                Some(Checkout { ready: planned.path.is_dir(), branch, ..planned })
+            });
+            let checkouts: Vec<_> = found.collect();
             let slug = slug.clone();
             self.until_decided(None, &Actor::Grid, move |txn, facts| txn.restore(&slug, &checkouts, facts))
         };

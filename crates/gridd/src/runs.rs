@@ -1,4 +1,4 @@
-//! Keeps each card's running checks and proofs in step with what the core says should run.
+//! Keeps each card's running checks, proofs, apps and watches in step with what the core says should run.
 
 use std::{
     collections::HashMap,
@@ -14,6 +14,7 @@ use grid_core::{
     question::Topic,
     review::{TrialResult, Tried},
     runs::{Purpose, Run, RunId},
+    verification::{Row, RowStatus},
 };
 use tokio::{sync::oneshot, task::JoinHandle};
 
@@ -23,7 +24,7 @@ use crate::{
 };
 
 /// Under the two minutes that Claude Code gives a shell command.
-const WAIT_FOR_PROOFS: Duration = Duration::from_secs(100);
+pub const WAIT_FOR_RUNS: Duration = Duration::from_secs(100);
 
 /// Dropping the sender stops the run.
 type Running = (oneshot::Sender<()>, JoinHandle<()>);
@@ -56,7 +57,7 @@ impl Daemon {
         let is_asking =
             |card: &Card| card.questions.iter().any(|open| open.session.is_none() && open.topic.call().is_some());
         let ended = self.card_when(card, |card| card.tally.proofs_running == 0 || is_asking(card));
-        let _ = tokio::time::timeout(WAIT_FOR_PROOFS, ended).await;
+        let _ = tokio::time::timeout(WAIT_FOR_RUNS, ended).await;
     }
 
     async fn run(&self, card: &Card, run: Run, mut stopped: oneshot::Receiver<()>) {
@@ -65,7 +66,11 @@ impl Daemon {
             _ = &mut stopped => return,
         };
         let (git, stop) = (&self.repositories, stopped.map(drop));
-        let (RunId::Check(number) | RunId::Proof(number)) = run.id;
+        let (RunId::Check(number)
+        | RunId::Proof(number)
+        | RunId::Row(number)
+        | RunId::App(number)
+        | RunId::Watch(number)) = run.id;
         let not_run = |refusal: Refusal| format!("it did not run: {refusal}");
         let outcome = match run.purpose {
             Purpose::Check(node) => {
@@ -77,6 +82,20 @@ impl Daemon {
                 let result = ran.unwrap_or_else(|refusal| Some(NodeResult::new(NodeStatus::Failed, not_run(refusal))));
                 result.map(|result| Outcome::CheckEnded { node: node.id, run: number, result })
             }
+            Purpose::Row(row) => {
+                let failed = |refusal| Some(Row { status: RowStatus::Fail, evidence: not_run(refusal), ..row.clone() });
+                git.run_row(card, &row, stop).await.unwrap_or_else(failed).map(|row| Outcome::RowEnded { row })
+            }
+            Purpose::App(app) => {
+                let ended = git.run_app(card, &app, stop).await.map(|ended| ended.map(|ended| ended.to_string()));
+                ended.unwrap_or_else(|refusal| Some(not_run(refusal))).map(|how| Outcome::AppEnded { run: number, how })
+            }
+            Purpose::Watch(repo) => self
+                .watch(&card.slug, &repo, stop)
+                .await
+                .inspect_err(|refusal| tracing::error!("{refusal}"))
+                .ok()
+                .and(None),
             Purpose::Proof(proof, trial) => {
                 let temp = proof.session.map(|session| SessionFolder::of(&self.home, &session).temp());
                 let ran = async {
@@ -97,6 +116,9 @@ impl Daemon {
 
     /// A command from an agent gets no right that the agent's own shell lacks.
     async fn permit(&self, card: &Slug, run: &Run) -> Result<(), Refusal> {
+        if run.command.is_empty() {
+            return Ok(());
+        }
         loop {
             let call = Call::Shell(run.command.clone());
             let topic = match self.rule(card, None, &call).await? {
@@ -108,7 +130,7 @@ impl Daemon {
                         Purpose::Check(node) => {
                             format!("It is the plan's check {}, which you have not approved", node.id)
                         }
-                        Purpose::Proof(..) => "It is the reviewer's proof of a finding".into(),
+                        _ => "It is the reviewer's proof of a finding".into(),
                     };
                     Topic::Permission { call, why }
                 }

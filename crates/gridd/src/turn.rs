@@ -79,7 +79,7 @@ impl Daemon {
 
     fn prepare_turn(&self, state: &State, session: &Session) -> Result<Turn, Refusal> {
         let (card, role) = (&state.card, session.role);
-        let checkout = card.checkouts.first().ok_or_else(|| Refusal::failure("it has no worktree", "move it again"))?;
+        let checkout = card.places().first().ok_or_else(|| Refusal::failure("it has no worktree", "move it again"))?;
         let (config, folder) = (grid_git::config(&checkout.repo)?, SessionFolder::of(&self.home, &session.id));
         let (copy, temp) = (folder.copy(&card.slug), folder.temp());
         fs::create_dir_all(&temp).map_err(|error| Refusal::file(&temp, error))?;
@@ -101,7 +101,7 @@ impl Daemon {
         let place = |checkout: &Checkout| {
             if role == Role::Reviewer { grid_git::reviewers_copy(checkout) } else { checkout.path.clone() }
         };
-        let worktrees: Vec<_> = card.checkouts.iter().map(place).collect();
+        let worktrees: Vec<_> = card.places().iter().map(place).collect();
         Ok(Turn {
             folder: folder.own(),
             env,

@@ -60,7 +60,10 @@ fn answer(cx: &Context, list: &Sourced<CardList>, when_empty: &str) -> Done {
             (stage_style(card.stage), card.stage.to_string()),
             (PLAIN, card.project.clone()),
             (PLAIN, format!("{} {}", card.number, card.title)),
-            (DIM, remark(card)),
+            (
+                DIM,
+                Vec::from_iter([remark(card), conflicts(card)].into_iter().filter(|text| !text.is_empty())).join(" · "),
+            ),
         ]
     };
     cx.answer(list, |text| _ = text.table(&cards.iter().map(row).collect::<Vec<_>>()))?;
@@ -83,6 +86,7 @@ fn remark(card: &CardView) -> String {
         (Some(hold), ..) => format!("held: {}", hold.message.lines().next().unwrap_or_default()),
         (_, Some(item), _) if item.kind != ItemKind::Review => format!("needs you: {} {}", item.kind, item.id),
         (.., Some(session)) if session.role.stage() == card.stage => format!("{} {}", session.role, status(session)),
+        _ if let Some(request) = &card.awaiting => format!("awaiting merge: {}", request.url),
         _ if card.waiting_on.is_empty() || card.stage == Stage::Close => String::new(),
         _ => waiting(card),
     }
@@ -103,4 +107,9 @@ pub fn waiting(card: &CardView) -> String {
         1 => format!("starts when {blockers} closes"),
         _ => format!("starts when {blockers} close"),
     }
+}
+
+pub fn conflicts(card: &CardView) -> String {
+    let others: Vec<_> = card.conflicts_with.iter().map(Slug::to_string).collect();
+    if others.is_empty() { String::new() } else { format!("conflicts with {}", others.join(", ")) }
 }

@@ -2,6 +2,7 @@
 
 mod agent;
 mod attention;
+mod delivery;
 pub mod diff;
 mod edit;
 mod history;
@@ -10,8 +11,8 @@ mod moves;
 mod new;
 mod show;
 
-use grid_api::{CardReply, InterruptAgent, MessageAgent, RestartAgent, Undo};
-use grid_core::{CardRef, Stage};
+use grid_api::{CardReply, InterruptAgent, MessageAgent, RestartAgent, Ship, SyncCard, Undo};
+use grid_core::{CardRef, Stage, question::ItemKey};
 
 use crate::{
     context::Context,
@@ -34,6 +35,20 @@ pub enum Verb {
     Land(OneCard),
     /// Show what has happened to a card
     History(OneCard),
+    /// Show a card's delivery steps, and how its branch stands
+    Delivery(OneCard),
+    /// Move a card on past its failed step or red rows
+    Ship {
+        #[command(flatten)]
+        which: OneCard,
+        /// Why. The history and the receipt record it
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        reason: String,
+    },
+    /// Merge a card's base into its worktree
+    Sync(OneCard),
+    /// List the open cards whose work conflicts
+    Conflicts,
     /// Show what a card changes
     Diff(diff::Args),
     /// Put a card back as it was before its last turn, reject or undo
@@ -80,6 +95,14 @@ impl Verb {
             Verb::Move(args) => moves::run(cx, args),
             Verb::Land(args) => moves::land(cx, args.card),
             Verb::History(args) => history::run(cx, args.card),
+            Verb::Delivery(OneCard { card }) => delivery::show(cx, card),
+            Verb::Ship { which, reason } => {
+                answer_move(cx, &cx.call(&Ship { card: which.card, reason })?, "shipped anyway · now in")
+            }
+            Verb::Sync(OneCard { card }) => {
+                answer_move(cx, &cx.call(&SyncCard { card })?, "is up to date with its base, in")
+            }
+            Verb::Conflicts => delivery::conflicts(cx),
             Verb::Diff(args) => diff::run(cx, args),
             Verb::Undo { which, to } => {
                 answer_move(cx, &cx.call(&Undo { card: which.card, entry: to })?, "put back · now in")
@@ -115,6 +138,9 @@ fn add_what_follows(text: &mut Text, reply: &CardReply) {
     }
     if let Some(hold) = &card.hold {
         text.labelled("held", &hold.message);
+    }
+    for item in card.queue.iter().filter(|item| matches!(item.key, ItemKey::Question(_))) {
+        text.labelled("asks", format!("{} · {}", item.id, item.text));
     }
     if !card.waiting_on.is_empty() && card.hold.is_none() {
         text.labelled("waiting", list::waiting(card));

@@ -41,15 +41,29 @@ pub struct Args {
     /// Start it when these cards have closed
     #[arg(long, value_name = "REF,REF", value_delimiter = ',')]
     blocked_by: Vec<CardRef>,
+    /// Start from this branch, and land on it
+    #[arg(long, value_name = "BRANCH")]
+    base: Option<String>,
 }
 
 pub fn run(cx: &Context, args: Args) -> Done {
-    let Args { title, body, body_file, project, new_project, stage, kind, difficulty, parent, blocked_by } = args;
+    let Args { title, body, body_file, project, new_project, stage, kind, difficulty, parent, blocked_by, base } = args;
     let title = checked_title(&title)?;
     let body = body_file.as_deref().map(read_named).transpose()?.or(body).unwrap_or_default();
     let cwd = current_folder();
-    let reply =
-        cx.call(&FileCard { title, body, project, new_project, cwd, stage, kind, difficulty, parent, blocked_by })?;
+    let reply = cx.call(&FileCard {
+        title,
+        body,
+        project,
+        new_project,
+        cwd,
+        stage,
+        kind,
+        difficulty,
+        parent,
+        blocked_by,
+        base,
+    })?;
     cx.answer(&reply, |text| {
         let card = &reply.card;
         text.line(format!("{} filed in {} · {} {}", card.slug, card.stage, card.number, card.title));

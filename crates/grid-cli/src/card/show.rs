@@ -33,6 +33,7 @@ fn word(page: &CardPage, text: &mut Text) {
             "session",
             card.session.as_ref().map(|s| format!("{} · {} on {} · {}", s.id, s.role, s.runtime, list::status(s))),
         ),
+        ("forecast", Some(list::conflicts(card)).filter(|text| !text.is_empty())),
         ("subcards", (!subcards.is_empty()).then(|| subcards.join(", "))),
         ("plan", card.plan.map(|plan| format!("rev {} · {} of {} done", plan.rev, plan.done, plan.nodes))),
         ("used", (!card.usage.is_zero()).then(|| card.usage.to_string())),

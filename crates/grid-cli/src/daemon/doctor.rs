@@ -9,7 +9,7 @@ use serde::Serialize;
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use crate::{
-    context::Context,
+    context::{Context, block_on},
     output::{BOLD, Done, PLAIN, Text},
 };
 
@@ -79,9 +79,8 @@ fn tools(cx: &Context) -> Result<Vec<Tool>, Refusal> {
     let mut scopes = workspace.projects.iter().map(Some).chain([None]);
     let uses_claude = scopes.any(|project| projects.settings(project).runtime == Runtime::Claude);
 
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build();
     let repos = workspace.projects.iter().flat_map(|project| &project.repos);
-    let missing = |repo| runtime.as_ref().ok()?.block_on(grid_git::missing_filters(repo)).ok();
+    let missing = |repo| block_on(grid_git::missing_filters(repo)).ok()?.ok();
     let filters: BTreeSet<_> = repos.filter_map(missing).flatten().collect();
 
     let known = [(Claude::PROGRAM, uses_claude), ("git", true), ("make", false), ("lsof", false), ("tmux", false)];

@@ -3,6 +3,7 @@
 use std::{
     fs::File,
     io::{Read, Seek, SeekFrom},
+    path::Path,
 };
 
 use grid_agents::tail;
@@ -14,14 +15,18 @@ use crate::{
 };
 
 pub fn logs(cx: &Context) -> Done {
-    let path = cx.places.home.log();
-    let opened = File::open(&path).and_then(|mut log| log.seek(SeekFrom::End(0)).map(|_| log));
+    follow(&cx.places.home.log())
+}
+
+/// Prints the end of a log, and then whatever is added to it.
+pub fn follow(path: &Path) -> Done {
+    let opened = File::open(path).and_then(|mut log| log.seek(SeekFrom::End(0)).map(|_| log));
     let mut log =
         opened.map_err(|error| Refusal::failure(format!("cannot read {}: {error}", path.display()), "grid start"))?;
-    Text::from(tail(&path, 40)).print();
+    Text::from(tail(path, 40)).print();
     while reader_stays(true) {
         let mut added = Vec::new();
-        log.read_to_end(&mut added).map_err(|error| Refusal::file(&path, error))?;
+        log.read_to_end(&mut added).map_err(|error| Refusal::file(path, error))?;
         Text::default().add(PLAIN, &String::from_utf8_lossy(&added)).print();
     }
     Ok(())

@@ -9,7 +9,7 @@ mod stop;
 use std::time::{Duration, Instant};
 
 pub use doctor::doctor;
-pub use logs::logs;
+pub use logs::{follow, logs};
 pub use start::{ensure_running, start};
 pub use status::status;
 pub use stop::{Stop, stop};

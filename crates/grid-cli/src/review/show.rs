@@ -2,7 +2,7 @@
 
 use grid_api::{JournalGroup, ReviewPage, ShowReview};
 use grid_core::{
-    CardRef,
+    CardRef, Stage,
     review::{Round, Source},
     text::name_some,
 };
@@ -51,7 +51,7 @@ pub fn word(page: &ReviewPage, text: &mut Text) {
     {
         add(text, heading, Some(row.clone()).filter(|row| !row.is_empty()));
     }
-    page.rounds.last().into_iter().for_each(|round| add_round(text, round));
+    page.rounds.last().into_iter().for_each(|round| add_round(text, round, page));
     let comments = page.comments.iter().map(|comment| {
         let state = if comment.is_outdated {
             "its line has changed"
@@ -65,12 +65,13 @@ pub fn word(page: &ReviewPage, text: &mut Text) {
     add(text, "COMMENTS", comments);
 }
 
-fn add_round(text: &mut Text, round: &Round) {
+fn add_round(text: &mut Text, round: &Round, page: &ReviewPage) {
     let findings = round.findings.iter().map(|finding| {
-        let proof = finding
-            .standing()
-            .zip(finding.proof.as_ref())
-            .map(|(standing, proof)| format!("\n         {standing}: {}", proof.command));
+        let proof = finding.standing().zip(finding.proof.as_ref()).map(|(standing, proof)| {
+            let said = proof.first.result.iter().flat_map(|result| result.evidence.lines());
+            let said: String = said.map(|line| format!("\n           {line}")).collect();
+            format!("\n         {standing}: {}{said}", proof.command)
+        });
         format!(
             "{:<2} {:5} {}{}",
             finding.number,
@@ -80,7 +81,15 @@ fn add_round(text: &mut Text, round: &Round) {
         )
     });
     let verdict = round.verdict.map_or("no verdict yet", |verdict| verdict.as_str());
-    add(text, &format!("ADVERSARIAL REVIEW · round {} · {verdict}", round.number), findings.chain([String::new()]));
+    let (age, advice) = if round.covers(&page.handed_in) || page.summary.card.stage != Stage::Review {
+        ("", String::new())
+    } else {
+        (
+            " · of earlier work",
+            format!("The work has changed since. For a new round: grid card move {} review", page.summary.card.slug),
+        )
+    };
+    add(text, &format!("ADVERSARIAL REVIEW · round {} · {verdict}{age}", round.number), findings.chain([advice]));
 }
 
 fn add_journal(text: &mut Text, group: &JournalGroup) {

@@ -41,6 +41,7 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
         Command::Approve { .. } => Some("approve work"),
         Command::Choose { .. } => Some("decide a finding"),
         Command::JudgeFile { .. } => Some("judge a file"),
+        Command::Ship { .. } => Some("override a failed step"),
         Command::Undo { .. } => Some("undo work"),
         Command::Reject { .. } if *actor != Actor::Grid => Some("reject work"),
         Command::Move { overrides, .. } if !overrides.is_empty() => Some("override a gate"),
@@ -59,6 +60,8 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
             | Command::Unblock
             | Command::ApproveByRule
             | Command::BlockerDiscarded { .. }
+            | Command::Repaired
+            | Command::Relocate { .. }
             | Command::Resume
             | Command::Reconsider
             | Command::Tell { .. },
@@ -97,6 +100,9 @@ fn check_role(draft: &Draft, role: Role, command: &Command) -> Result<(), Refusa
     let (actor, stage) = (&draft.facts.actor, draft.card().stage);
     match command {
         Command::Ask(_) | Command::Attend(_) => Ok(()),
+        Command::StartApp { .. } | Command::StopApp { .. } if role != Role::Reviewer => Ok(()),
+        Command::Sync if role.changes_code() => Ok(()),
+        Command::ReportRow { .. } | Command::RunRow { .. } if role == Role::Verifier => Ok(()),
         Command::SavePlan { .. } | Command::SaveBrief { .. } if role <= Role::Builder => Ok(()),
         Command::Find { .. } | Command::Judge(_) if role == Role::Reviewer => Ok(()),
         _ if role == Role::Builder && is_building(command) => Ok(()),

@@ -1,18 +1,26 @@
 //! Giving a stage its worktree and its agent.
 
-use super::{Draft, Halt, Ruled};
+use std::path::Path;
+
+use super::{Draft, Ruled};
 use crate::{
-    Actor, Checkout, Effect, Event, Need, Refusal, Repo, Role, Runtime, Session, SessionId, SessionStatus, Slug, Stage,
-    Wake,
+    Actor, Checkout, DeliveryMode, Effect, Event, Flight, Refusal, Repo, Role, Runtime, Session, SessionId,
+    SessionStatus, Settings, Slug, Stage, Switch, Wake,
     question::{Question, Topic},
 };
 
 impl Checkout {
     /// Where a card's work goes in the repository at `position` of its project.
-    pub fn planned(slug: &Slug, repo: &Repo, position: usize, worktrees: &std::path::Path) -> Self {
-        let folder = if position == 0 { slug.to_string() } else { format!("{slug}.{position}") };
-        let (base, branch) = (repo.base.clone(), slug.branch());
-        Self { repo: repo.path.clone(), base, branch, path: worktrees.join(folder), ready: false }
+    pub fn planned(slug: &Slug, repo: &Repo, position: usize, worktrees: &Path) -> Self {
+        let path = worktrees.join(if position == 0 { slug.to_string() } else { format!("{slug}.{position}") });
+        let (base, branch, remote) = (repo.base.clone(), slug.branch(), repo.remote.clone());
+        Self { repo: repo.path.clone(), base, branch, path, ready: false, mode: DeliveryMode::Local, remote }
+    }
+}
+
+impl Settings {
+    pub fn worktrees_in<'a>(&'a self, usual: &'a Path) -> &'a Path {
+        if self.worktrees_folder.0.is_empty() { usual } else { Path::new(&self.worktrees_folder.0) }
     }
 }
 
@@ -32,7 +40,7 @@ impl Draft<'_> {
     }
 
     pub(super) fn staff(&mut self, role: Role) -> Ruled {
-        if self.card().checkouts.is_empty() {
+        if self.card().places().is_empty() {
             // A subcard is built on its masterplan's branch, and with no work there is nothing to verify.
             if self.state.project.repos.is_empty() || self.card().parent.is_some() || role == Role::Verifier {
                 return Ok(());
@@ -63,14 +71,59 @@ impl Draft<'_> {
     }
 
     fn plan_checkouts(&mut self) -> Ruled {
-        let repos =
-            self.facts.repos.as_ref().ok_or_else(|| Halt::Needs(Need::Repos(self.state.project.repos.clone())))?;
-        let plan = |(position, repo)| Checkout::planned(&self.card().slug, repo, position, &self.facts.worktrees);
-        self.emit(Event::CheckoutsPlanned { checkouts: repos.iter().enumerate().map(plan).collect() });
+        let own_base = |repo: &Repo| {
+            self.card().base.clone().map_or(repo.clone(), |base| Repo { base, is_base_fixed: true, ..repo.clone() })
+        };
+        let repos = self.repos(self.state.project.repos.iter().map(own_base).collect())?;
+        let folder = self.state.settings.worktrees_in(&self.facts.worktrees);
+        let plan = |(position, repo)| Checkout {
+            branch: self.state.branch_name(),
+            mode: self.mode_of(repo).unwrap_or_default(),
+            ..Checkout::planned(&self.card().slug, repo, position, folder)
+        };
+        let checkouts = repos.iter().enumerate().map(plan);
+        self.emit(match self.state.settings.worktrees {
+            Switch::On => Event::CheckoutsPlanned { checkouts: checkouts.collect() },
+            Switch::Off => Event::SharesCheckouts {
+                checkouts: checkouts.map(|own| Checkout { path: own.repo.clone(), ready: true, ..own }).collect(),
+            },
+        });
         Ok(())
     }
 
-    fn runtime(&self) -> Result<Runtime, Refusal> {
+    pub(super) fn sync(&mut self) -> Ruled {
+        self.be_at_rest(false)?;
+        let (slug, card) = (self.slug(), self.card());
+        if card.checkouts.is_empty() || card.worktree().is_none() {
+            return Err(Refusal::contract(format!("{slug} has no worktree"), format!("grid card show {slug}")).into());
+        }
+        let is_its_own = matches!(self.facts.actor, Actor::Session { .. });
+        if !is_its_own && card.session.as_ref().is_some_and(|session| session.role.changes_code() && session.is_live())
+        {
+            return Err(Refusal::contract(
+                format!("an agent is at work on {slug}"),
+                format!("grid card interrupt {slug} first"),
+            )
+            .into());
+        }
+        self.emit(Event::SyncStarted);
+        self.effect(Effect::Sync);
+        Ok(())
+    }
+
+    pub(super) fn synced(&mut self) {
+        if self.card().flight == Some(Flight::Syncing) {
+            self.emit(Event::LandingEnded);
+        }
+    }
+
+    pub(super) fn forecast(&mut self, conflicts_with: &[Slug]) {
+        if self.card().conflicts_with != conflicts_with && self.card().stage != Stage::Close {
+            self.emit(Event::Forecast { conflicts_with: conflicts_with.to_vec() });
+        }
+    }
+
+    pub(super) fn runtime(&self) -> Result<Runtime, Refusal> {
         let settings = &self.state.settings;
         if settings.runtime == Runtime::Command && settings.agent_command.0.trim().is_empty() {
             return Err(Refusal::contract(
@@ -100,6 +153,7 @@ impl Draft<'_> {
     pub(super) fn stop_work(&mut self) {
         self.stop_checks();
         self.stop_proofs();
+        self.stop_rows();
         self.withdraw(|topic| !matches!(topic, Topic::Inquiry(_)));
     }
 
@@ -127,7 +181,7 @@ impl Draft<'_> {
 
     pub(super) fn worktrees_failed(&mut self, refusal: &Refusal) {
         let (slug, stage) = (self.slug(), self.card().stage);
-        if self.role_here().is_some() && self.card().flight.is_none() {
+        if (self.role_here().is_some() || self.card().session.is_some()) && self.card().flight.is_none() {
             self.dismiss_agent();
             self.hold(Refusal {
                 fix: format!("{}, then grid card move {slug} {stage}", refusal.fix),

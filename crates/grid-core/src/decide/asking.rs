@@ -3,6 +3,7 @@
 use super::{Draft, Ruled};
 use crate::{
     Actor, Effect, Event, Inquiry, Mail, Refusal, Session, SessionId, Stage, Wake,
+    delivery::Ask,
     permission::{Call, Grant, Granted, Rule, RuleKind},
     question::{APPROVE, BudgetAnswer, Consent, Item, ItemKey, Question, Topic},
     spend::Budget,
@@ -32,7 +33,7 @@ impl Draft<'_> {
             Some(id) => self.current_session(id).is_none(),
             None => topic.call().is_some_and(|call| !self.state.is_running(call)),
         };
-        if card.stage == Stage::Close || is_orphan {
+        if (card.stage == Stage::Close && !matches!(topic, Topic::Delivery { .. })) || is_orphan {
             return Err(
                 Refusal::contract(format!("{slug} has moved on, and takes no such question"), "end your turn").into()
             );
@@ -94,10 +95,14 @@ impl Draft<'_> {
         };
         if self.facts.actor == Actor::Assistant && !matches!(question.topic, Topic::Inquiry(_)) {
             return Err(Refusal::contract(
-                "only the owner can answer about permissions and budgets",
+                "only the owner can answer about permissions, budgets and delivery",
                 "ask them to, in their own terminal",
             )
             .into());
+        }
+        if question.topic == (Topic::Delivery { ask: Ask::Mode }) {
+            // It stays open until the setting is stored, which then answers it on every card.
+            return self.answer_delivery(&Ask::Mode, answer);
         }
         self.emit(Event::Answered { number, answer: answer.into() });
         let text = match &question.topic {
@@ -112,6 +117,7 @@ impl Draft<'_> {
                 format!("You asked: {question}\nThe owner answers: {answer}")
             }
             Topic::Permission { call, .. } | Topic::Deploy { call } => self.consent(call, answer.parse()?),
+            Topic::Delivery { ask } => return self.answer_delivery(ask, answer),
             Topic::Budget { budget, .. } => return self.settle_budget(*budget, answer.parse()?),
         };
         if question.session.is_some() || matches!(question.topic, Topic::Inquiry(_)) {
@@ -184,7 +190,7 @@ impl Draft<'_> {
                 _ => {}
             }
         }
-        Ok(())
+        self.follow_mode()
     }
 
     pub(super) fn refuse_open_inquiries(&self) -> Result<(), Refusal> {

@@ -41,6 +41,7 @@ impl Draft<'_> {
         let applies = self.state.settings.work_approved_up_to.is_at_least(card.rung) && card.stage == Stage::Review;
         applies
             && !card.is_being_reviewed()
+            && !self.has_outgrown_round()
             && card.hold.is_none()
             && card.questions.is_empty()
             && review.decided_on.is_empty()

@@ -129,7 +129,7 @@ impl Draft<'_> {
     }
 
     pub(super) fn run_ready_checks(&mut self) {
-        if self.card().stage != Stage::Doing || self.card().checkouts.iter().any(|checkout| !checkout.ready) {
+        if self.card().stage != Stage::Doing || self.card().places().iter().any(|checkout| !checkout.ready) {
             return;
         }
         let ready: Vec<_> = self.state.execution.ready().filter(|node| node.kind == NodeKind::Check).cloned().collect();

@@ -20,6 +20,7 @@ impl Draft<'_> {
             blocked_by,
         };
         self.emit(Event::Filed { fields, at: self.facts.now });
+        new.base.iter().for_each(|base| self.emit(Event::BaseChosen { base: base.clone() }));
         let body = clean(&new.body);
         if !body.trim().is_empty() {
             self.write_body(format!("{}\n", body.trim_end()))?;

@@ -1,12 +1,12 @@
 //! Turns the gates' verdicts, and the owner's overrides, into a pass or a refusal.
 
-use super::{Draft, Halt, Ruled};
+use super::{Draft, Halt, Ruled, verifying::VERIFY_GATE};
 use crate::{
     Detail, Event, Need, Override, Refusal, Stage, Work,
     gate::{Block, GateRun, Objection, Transition, Verdict},
 };
 
-/// The two gates that are not plugins: each sets work going as it rules.
+/// Like the gate on Verify's rows, these are not plugins: they rule on results that the core holds and renews.
 const PLAN_GATE: &str = "plan";
 const PROOFS_GATE: &str = "proofs";
 
@@ -38,6 +38,12 @@ impl Draft<'_> {
                 to,
                 verdict: objection.map_or(Verdict::Allow, Verdict::Block),
             });
+        }
+        if let Some(&(from, to)) =
+            transition.arrows.iter().find(|(from, _)| *from == Stage::Verify && !self.card().rows.is_empty())
+        {
+            let verdict = self.red_rows().map_or(Verdict::Allow, Verdict::Block);
+            runs.push(GateRun { gate: VERIFY_GATE.into(), digest: String::new(), from, to, verdict });
         }
         if let Some(unknown) = overrides.iter().find(|asked| runs.iter().all(|run| run.gate != asked.gate)) {
             let message = format!("no gate named {} guards this move", unknown.gate);

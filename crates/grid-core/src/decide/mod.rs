@@ -5,6 +5,7 @@ mod agents;
 mod asking;
 mod attention;
 mod automatic;
+mod closing;
 mod editing;
 mod executing;
 mod filing;
@@ -13,11 +14,13 @@ mod landing;
 mod moves;
 mod planning;
 mod relations;
+mod repairs;
 mod review;
 mod rounds;
 mod sending_back;
 mod turns;
 mod undoing;
+mod verifying;
 
 use std::borrow::Cow;
 
@@ -147,6 +150,22 @@ impl<'a> Draft<'a> {
             Command::RequestChanges { note } => self.request_changes(note),
             Command::Reject { close, undo } => self.reject(*close, *undo),
             Command::Land => self.land(),
+            Command::Ship { reason } => self.ship(reason),
+            Command::Repaired => self.repaired(),
+            Command::Sync => self.sync(),
+            Command::Shelve { force } => self.shelve(*force),
+            Command::Relocate { from, to } => {
+                self.emit(Event::Relocated { from: from.clone(), to: to.clone() });
+                Ok(())
+            }
+            Command::ReportRow { row, has_browser } => self.report_row(row, *has_browser),
+            Command::RunRow { id, check } => self.run_row(id, check),
+            Command::VerifyAgain => self.verify_again(),
+            Command::StartApp { name, command, port } => self.start_app(name, command, *port),
+            Command::StopApp { name } => {
+                self.stop_apps(name.as_deref());
+                Ok(())
+            }
             Command::Report(outcome) => self.report(outcome),
         }
     }
@@ -171,11 +190,19 @@ impl<'a> Draft<'a> {
             }
             Outcome::Saved { work } => self.saved(work)?,
             Outcome::Restored { work } => self.rewound(work),
-            Outcome::Merged { work, candidates } => self.merged(work, candidates),
-            Outcome::ChecksPassed { commits, runs } => self.checks_passed(commits, runs),
-            Outcome::Landed(landed) => self.landed(landed),
-            Outcome::BaseMoved { commit } => self.base_moved(commit),
-            Outcome::StepFailed { refusal } => self.step_failed(refusal),
+            Outcome::Committed { work, deploy } => self.committed(work, deploy.as_ref())?,
+            Outcome::Checked { head, checked, landed } => self.checked(head, checked, landed.as_ref())?,
+            Outcome::Overtaken => self.start_over()?,
+            Outcome::Pushed { repo, commit, landed } => self.pushed(repo, commit, landed.as_ref())?,
+            Outcome::RequestSeen { repo, request, troubles, landed } => {
+                self.request_seen(repo, request, troubles, landed.as_ref())?
+            }
+            Outcome::Deployed => self.deployed()?,
+            Outcome::Synced => self.synced(),
+            Outcome::StepFailed { refusal, needs_judgement } => self.step_failed(refusal, *needs_judgement)?,
+            Outcome::Forecast { conflicts_with } => self.forecast(conflicts_with),
+            Outcome::RowEnded { row } => self.row_ended(row),
+            Outcome::AppEnded { run, how } => self.end_apps(|app| app.run == *run, how),
             Outcome::CleanedUp { saved } => self.cleaned_up(saved),
             Outcome::WorkAppeared { work } => self.work_appeared(work),
         }
@@ -275,9 +302,14 @@ impl<'a> Draft<'a> {
         self.decision.effects.truncate(self.kept.1);
         let by_gate = matches!(refusal.detail.as_deref(), Some(Detail::Gate(_)));
         let record = match command {
-            Command::Advance { .. } | Command::Unblock | Command::ApproveByRule if self.facts.actor == Actor::Grid => {
-                Some(Event::Held { refusal: refusal.clone() })
-            }
+            Command::Advance { .. }
+            | Command::Unblock
+            | Command::ApproveByRule
+            | Command::Repaired
+            | Command::Reconsider
+            | Command::Report(
+                Outcome::Committed { .. } | Outcome::Checked { .. } | Outcome::Pushed { .. } | Outcome::Deployed,
+            ) if self.facts.actor == Actor::Grid => Some(Event::Held { refusal: refusal.clone() }),
             Command::Move { to, .. } if by_gate || !matches!(self.facts.actor, Actor::Owner | Actor::Assistant) => {
                 Some(Event::MoveRefused { to: *to, refusal: refusal.clone() })
             }

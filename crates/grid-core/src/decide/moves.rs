@@ -1,12 +1,18 @@
 //! Moving a card. Every way of asking ends up in `move_to`.
 
 use super::{Draft, Halt, Ruled};
-use crate::{Actor, CardType, Command, Event, Flight, Need, Override, Refusal, Stage, Wake, Work, text::name_some};
+use crate::{
+    Actor, CardType, Command, Event, Flight, Need, Override, Refusal, Role, Runtime, Stage, Wake, Work, settings::When,
+    text::name_some,
+};
 
 impl Draft<'_> {
     pub(super) fn move_to(&mut self, to: Stage, overrides: &[Override]) -> Ruled {
         let (from, route) = (self.card().stage, self.state.route());
         self.be_at_rest(to == Stage::Close)?;
+        if to == from && to == Stage::Close {
+            return Ok(());
+        }
         if to == from {
             return self.retry_stage();
         }
@@ -25,7 +31,7 @@ impl Draft<'_> {
             return Err(Refusal::contract(message, "build that first if it is one of your subcards; if not, end your turn, and Grid resumes you when it closes").into());
         }
         let work = &if to >= Stage::Review { self.work()? } else { Default::default() };
-        let unlanded = work.iter().any(Work::is_unlanded);
+        let unlanded = to >= Stage::Review && self.has_more_to_deliver(work);
         let approves = from == Stage::Review && to == route.next(from) && self.may_decide();
         if approves {
             self.approve_handed_in(work)?;
@@ -36,13 +42,16 @@ impl Draft<'_> {
         } else if to > Stage::Review {
             self.require_approval(to, work)?;
         }
-        if from == Stage::Deliver && to == Stage::Verify && unlanded && route.precedes(from, to) {
-            self.refuse_past_failed_step()?;
-        }
-        self.pass_gates(to, work, overrides)?;
+        // Close does the failed step again, so only Verify would get past it.
+        let overrides = self.pass_failed_step(
+            overrides,
+            (from, to) == (Stage::Deliver, Stage::Verify) && unlanded && route.precedes(from, to),
+        )?;
+        let unlanded = unlanded && self.has_more_to_deliver(work);
+        self.pass_gates(to, work, &overrides)?;
         self.leave_review(from);
         match to {
-            Stage::Close if unlanded => self.start_landing(true),
+            Stage::Close if unlanded => self.start_landing(true)?,
             Stage::Close => self.close(),
             _ => self.enter(to, work)?,
         }
@@ -69,6 +78,7 @@ impl Draft<'_> {
             }
             Some(Flight::Landing(_)) => "has a landing in flight",
             Some(Flight::Closing) => "is closing",
+            Some(Flight::Syncing) => "is taking in its base",
             Some(Flight::Rewinding(_)) => "is being put back",
         };
         Err(Refusal::contract(format!("{slug} {doing}"), format!("wait for that to end; see grid card show {slug}"))
@@ -105,25 +115,38 @@ impl Draft<'_> {
                 }
                 self.offer_to_rules();
             }
-            Stage::Deliver => self.deliver(work),
+            Stage::Deliver if self.wants_agent_to_deliver(work) => self.staff(Role::Repairer)?,
+            Stage::Deliver => self.deliver(work)?,
             _ => self.staff_stage()?,
         }
         asked.into_iter().for_each(|text| self.wake_with(text, Wake::Asked));
         Ok(())
     }
 
-    fn deliver(&mut self, work: &[Work]) {
-        if work.iter().any(Work::is_unlanded) {
-            self.start_landing(false);
-        } else {
-            self.follow_with(Command::Advance { from: Stage::Deliver });
+    fn wants_agent_to_deliver(&self, work: &[Work]) -> bool {
+        let settings = &self.state.settings;
+        settings.deliver_agent == When::Always
+            && settings.runtime != Runtime::Manual
+            && work.iter().any(Work::is_unlanded)
+    }
+
+    fn deliver(&mut self, work: &[Work]) -> Ruled {
+        if self.has_more_to_deliver(work) {
+            return self.start_landing(self.delivery().then_close);
         }
+        self.follow_with(Command::Advance { from: Stage::Deliver });
+        Ok(())
     }
 
     /// A move to the stage that a held card is already in tries that stage's work again.
     fn retry_stage(&mut self) -> Ruled {
         let stage = self.card().stage;
-        let lacks_worktree = stage.role().is_some() && self.card().checkouts.is_empty();
+        let lacks_worktree = stage.role().is_some() && self.card().places().is_empty();
+        if stage == Stage::Review && self.may_decide() && self.has_outgrown_round() {
+            self.emit(Event::Retried);
+            self.dismiss_agent();
+            return self.open_round();
+        }
         let awaits_reviewer = self.state.review.open_round().is_some_and(|round| !round.is_settled);
         if (stage == Stage::Review && !awaits_reviewer) || (self.card().hold.is_none() && !lacks_worktree) {
             return Ok(());
@@ -136,8 +159,10 @@ impl Draft<'_> {
             let work = &self.work()?;
             self.require_approval(stage, work)?;
             self.emit(Event::Retried);
-            self.deliver(work);
-            return Ok(());
+            return self.deliver(work);
+        }
+        if self.card().hold.as_ref().is_some_and(|hold| hold.step().is_some()) {
+            return self.land();
         }
         if self.card().hold.is_some() {
             self.emit(Event::Retried);

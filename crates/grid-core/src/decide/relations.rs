@@ -35,7 +35,7 @@ impl Draft<'_> {
         let cause = match parent {
             Some(_) => "is a subcard itself".into(),
             None if *stage > Stage::Doing => format!("is already in {stage}"),
-            None if slug.project != self.state.project.name => "is in another project".into(),
+            None if slug.project != self.card().slug.project => "is in another project".into(),
             None => return Ok(()),
         };
         Err(Refusal::contract(format!("{slug} cannot take this subcard: it {cause}"), "drop --parent, or name another"))
@@ -132,6 +132,9 @@ impl Draft<'_> {
         let closes_early = self.state.parent.as_ref().is_some_and(|parent| parent.stage != Stage::Close);
         let (from, is_discarded) = (self.card().stage, closes_early || (is_discarded && self.card().landed.is_empty()));
         self.withdraw(|_| true);
+        if !self.card().conflicts_with.is_empty() {
+            self.effect(Effect::Forecast);
+        }
         self.emit(Event::Moved { from, to: Stage::Close });
         let (for_subcards, for_dependents) = match is_discarded {
             true => (Command::Reject { close: true, undo: None }, Command::BlockerDiscarded { blocker: self.slug() }),

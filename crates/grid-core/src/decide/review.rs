@@ -2,7 +2,7 @@
 
 use super::{Draft, Halt, Ruled};
 use crate::{
-    Approval, Event, ObjectId, Refusal, Reviewed, Snapshot, Stage, Switch, Work,
+    Approval, Effect, Event, ObjectId, Refusal, Reviewed, Snapshot, Stage, Switch, Work,
     review::ReviewEvent,
     text::{clean, name_some, with_review_block},
 };
@@ -82,6 +82,7 @@ impl Draft<'_> {
         self.emit(Event::HandedIn { snapshots, files: work.iter().map(|work| work.files.len()).sum() });
         self.record(ReviewEvent::HandedOver);
         self.inspect(work);
+        self.effect(Effect::Forecast);
     }
 
     /// Approves what was handed in. If the work has changed since, the owner is shown how, and must answer again.
@@ -116,7 +117,7 @@ impl Draft<'_> {
         if self.is_approved(work) && !skips_review {
             return Ok(());
         }
-        if stage > Stage::Review {
+        if matches!(stage, Stage::Deliver | Stage::Verify) {
             let refusal = self.return_to_review(work);
             self.keep();
             return Err(Halt::Refused(refusal));
@@ -132,6 +133,7 @@ impl Draft<'_> {
     /// Voids the approval of work that has changed, and puts the difference before the owner.
     pub(super) fn return_to_review(&mut self, work: &[Work]) -> Refusal {
         let refusal = self.changed(work, "was approved");
+        self.stop_work();
         self.dismiss_agent();
         let from = self.card().stage;
         self.emit(Event::Moved { from, to: Stage::Review });
@@ -149,8 +151,13 @@ impl Draft<'_> {
                 None => files.extend(work.contents.keys().cloned()),
             }
         }
+        // A request may have been merged since it was last looked at.
+        let may_have_landed = !self.card().landed.is_empty() || self.card().awaited().is_some();
+        let is_new = |work: &&Work| may_have_landed && work.is_unlanded() && work.uncommitted.is_empty();
+        let commits: String =
+            work.iter().filter(is_new).map(|work| format!("; commit {} has not landed", work.head.short())).collect();
         Refusal::decision(
-            format!("the work on {slug} changed after it {since}: {}", name_some(&files)),
+            format!("the work on {slug} changed after it {since}: {}{commits}", name_some(&files)),
             format!(
                 "read `grid card diff {slug} --since-review`, then approve with `grid review approve {slug}`, or discard with `grid review reject {slug} --close`"
             ),

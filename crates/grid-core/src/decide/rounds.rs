@@ -6,7 +6,7 @@ use crate::{
     gate::Objection,
     review::{
         Decision, Finding, Point, Proof, Reading, ReviewEvent, Round, RoundVerdict, Trial, TrialResult, Tried,
-        text::{ADVERSARIAL_REVIEW, listed, with_listed, without},
+        text::{ADVERSARIAL_REVIEW, gathered, with_listed, without},
     },
     text::{counted, name_some},
 };
@@ -18,7 +18,12 @@ impl Draft<'_> {
         self.state.settings.reviewed_rungs.0.contains(&self.card().rung) && !self.card().checkouts.is_empty()
     }
 
-    /// Whatever the card says under the round's heading was not written by this reviewer, so it goes.
+    /// Whether the work has changed since its last round read it.
+    pub(super) fn has_outgrown_round(&self) -> bool {
+        self.needs_round() && self.state.review.rounds.last().is_some_and(|round| !round.covers(&self.card().handed_in))
+    }
+
+    /// Whatever the handover says under the round's heading was not written by this reviewer, so it goes.
     pub(super) fn open_round(&mut self) -> Ruled {
         self.write_body(without(&self.state.file.body, ADVERSARIAL_REVIEW))?;
         let number = self.state.review.rounds.len() as u32 + 1;
@@ -96,7 +101,7 @@ impl Draft<'_> {
     pub(super) fn read_reviewers_edit(&mut self, before: &str, after: &str) {
         let is_reviewer = matches!(&self.facts.actor, Actor::Session { id, role: Role::Reviewer, .. } if self.current_session(id).is_some());
         let Some(round) = self.round().ok().filter(|_| is_reviewer) else { return };
-        let [before, after] = [before, after].map(|body| listed(body, ADVERSARIAL_REVIEW));
+        let [before, after] = [before, after].map(|body| gathered(body, ADVERSARIAL_REVIEW));
         let text_rules = self.state.settings.review_commands == Reading::Text;
         let is_in =
             |bullets: &[String], finding: &Finding| bullets.iter().any(|bullet| finding.point.is_written_as(bullet));
@@ -141,7 +146,7 @@ impl Draft<'_> {
 
     pub(super) fn stop_proofs(&mut self) {
         let result =
-            TrialResult { tried: Tried::Unusable, evidence: "the card moved on before it ended".into(), log: None };
+            TrialResult { tried: Tried::Stopped, evidence: "the card moved on before it ended".into(), log: None };
         let runs: Vec<_> = self.state.review.running().map(|(_, trial)| trial.run).collect();
         runs.into_iter().for_each(|run| self.tried(run, &result));
     }
@@ -223,7 +228,7 @@ impl Draft<'_> {
 
 /// A finding as a row of work.
 pub(super) fn task(finding: &Finding) -> String {
-    let proof = finding.proof.as_ref().filter(|_| finding.is_reproduced());
-    let proof = proof.map(|proof| format!(" This must pass: `{}`", crate::text::one_line(&proof.command)));
+    let proof =
+        finding.binding_proof().map(|proof| format!(" This must pass: `{}`", crate::text::one_line(&proof.command)));
     format!("{}{}", finding.point, proof.unwrap_or_default())
 }

@@ -1,5 +1,7 @@
 //! Verdicts on files, comments on lines, and taking all of it back to the builder.
 
+use std::path::Path;
+
 use super::{Draft, Ruled, rounds::task};
 use crate::{
     Event, Refusal, Role, Stage, Wake, Work,
@@ -7,7 +9,7 @@ use crate::{
         Comment, Decision, FileDecision, FileKey, FileVerdict, ReviewEvent,
         text::{CHANGES_REQUESTED, without},
     },
-    text::{name_some, one_line, sealed},
+    text::{name_some, sealed},
 };
 
 impl Draft<'_> {
@@ -20,7 +22,10 @@ impl Draft<'_> {
         if decision == FileDecision::Revise
             && self.card().session.as_ref().is_some_and(|session| session.role == Role::Builder)
         {
-            self.wake_with(format!("{}\nThe card stays in review; change only that.", verdict.request()), Wake::Asked);
+            self.wake_with(
+                format!("{}\nThe card stays in review; change only that.", self.request(&verdict)),
+                Wake::Asked,
+            );
         }
         self.record(ReviewEvent::FileJudged { verdict });
         Ok(())
@@ -41,7 +46,7 @@ impl Draft<'_> {
             let work = work.iter().find(|work| work.snapshot.repo == verdict.file.repo);
             work.is_some_and(|work| work.contents.get(&verdict.file.path) == Some(&verdict.file.content))
         };
-        let sent_back = self.state.review.verdicts.iter().filter(|verdict| verdict.sends_back()).filter(stands);
+        let sent_back = self.state.review.verdicts.iter().filter(|verdict| verdict.objects()).filter(stands);
         let (slug, paths) = (self.slug(), Vec::from_iter(sent_back.map(|verdict| verdict.file.path.clone())));
         if paths.is_empty() {
             return Ok(());
@@ -52,16 +57,30 @@ impl Draft<'_> {
         ))
     }
 
+    /// A file's name, with its worktree if the card has several.
+    fn place(&self, repo: &Path, path: &str) -> String {
+        let checkouts = &self.card().checkouts;
+        let own = checkouts.iter().find(|checkout| checkouts.len() > 1 && checkout.repo == repo);
+        own.map_or(path.into(), |checkout| checkout.path.join(path).display().to_string())
+    }
+
+    fn request(&self, verdict: &FileVerdict) -> String {
+        verdict.request(&self.place(&verdict.file.repo, &verdict.file.path))
+    }
+
     /// Everything that the owner has asked for and the builder has yet to be given.
     fn requests(&self) -> Vec<String> {
         let review = &self.state.review;
         let findings =
             review.rounds.last().filter(|round| !round.is_over).into_iter().flat_map(|round| &round.findings);
         let fixes = findings.filter(|finding| finding.decision == Decision::Fix).map(task);
-        let files = review.verdicts.iter().filter(|verdict| verdict.sends_back()).map(FileVerdict::request);
+        let files = review.verdicts.iter().filter(|verdict| verdict.sends_back()).map(|verdict| self.request(verdict));
         let unsent = review.comments.iter().filter(|comment| !comment.is_sent);
-        let comments = unsent.map(|comment| format!("{}:{}: {}", comment.path, comment.line, comment.text));
-        fixes.chain(files).chain(comments).map(|row| format!("- [ ] {}", one_line(&row))).collect()
+        let comments = unsent
+            .map(|comment| format!("{}:{}: {}", self.place(&comment.repo, &comment.path), comment.line, comment.text));
+        // Further lines are quoted, so that code keeps its shape and none can pose as a heading.
+        let as_row = |row: String| format!("- [ ] {}", Vec::from_iter(row.trim().lines()).join("\n  > "));
+        fixes.chain(files).chain(comments).map(as_row).collect()
     }
 
     pub(super) fn request_changes(&mut self, note: &str) -> Ruled {

@@ -39,7 +39,8 @@ impl Draft<'_> {
     pub(super) fn queue_turn(&mut self, cause: Wake, not_before: Option<Millis>) {
         let Some(session) = self.card().session.as_ref().filter(|session| !session.is_live()) else { return };
         let (session, is_at_work) = (session.id.clone(), session.role.stage() == self.card().stage);
-        if is_at_work && self.card().hold.is_some() {
+        // A failed step stays failed while its repairer works.
+        if is_at_work && self.card().hold.as_ref().is_some_and(|hold| hold.step().is_none()) {
             self.emit(Event::Retried);
         }
         self.emit(Event::TurnQueued { cause, at: self.facts.now, not_before });
@@ -181,6 +182,7 @@ impl Draft<'_> {
                     FIRST_RETRY_AFTER.saturating_mul(4_i64.saturating_pow(session.tries)).min(LONGEST_RETRY_AFTER);
                 self.queue_turn(Wake::Retry, Some(self.facts.now + delay));
             }
+            TurnEnd::Failed { .. } if self.card().hold.is_some() => {}
             TurnEnd::Failed { .. } => {
                 self.hold(Refusal::failure(
                     format!("the {role} {end}"),
@@ -215,7 +217,8 @@ impl Draft<'_> {
                 "the reviewer ended its turn without a verdict",
                 format!("give it another turn with {}, or review the card yourself", self.again()),
             )),
-            Role::Verifier => self.follow_with(Command::Advance { from: session.role.stage() }),
+            Role::Verifier => self.verified(),
+            Role::Repairer => self.follow_with(Command::Repaired),
             Role::Builder if is_checking && may_go_on => {}
             // A check may have settled between the agent's last look and the end of its turn.
             Role::Builder if has_missed_check && may_go_on => {

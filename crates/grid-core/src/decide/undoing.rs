@@ -2,9 +2,10 @@
 
 use super::{Draft, Ruled};
 use crate::{
-    Effect, Event, Flight, Refusal, Runtime, Stage, Work,
+    Checkout, Effect, Event, Flight, Refusal, Runtime, Stage, Work,
     ledger::{Cause, Entry, Fate, Rewind, Saved},
     review::{ReviewEvent, Source},
+    text::name_some,
 };
 
 impl Draft<'_> {
@@ -13,10 +14,10 @@ impl Draft<'_> {
         self.be_at_rest(false)?;
         if !close {
             self.require_stage(Stage::Review, "rejected to inbox")?;
-        } else if self.card().stage == Stage::Close {
+        } else if self.card().stage == Stage::Close && (self.card().checkouts.is_empty() || undo == Some(false)) {
             return Ok(());
         }
-        self.emit(Event::Rejected);
+        self.emit(Event::Rejected { keeps_approval: close && undo == Some(false) });
         if self.card().stage == Stage::Review {
             self.decide_review();
         }
@@ -56,8 +57,27 @@ impl Draft<'_> {
         self.rewind(Rewind { cause: Cause::Undo, to, fate, is_saved: false })
     }
 
+    pub(super) fn shelve(&mut self, force: bool) -> Ruled {
+        self.be_at_rest(false)?;
+        let (slug, card) = (self.slug(), self.card());
+        if !card.checkouts.iter().any(|checkout| checkout.ready) {
+            return Err(Refusal::not_found(format!("{slug} has no worktree"), "grid worktree ls").into());
+        }
+        let uncommitted: Vec<_> = self.work()?.iter().flat_map(|work| work.uncommitted.clone()).collect();
+        let cause = match card.session.as_ref().filter(|session| session.is_live()) {
+            _ if !uncommitted.is_empty() => Some(format!("it has uncommitted work: {}", name_some(&uncommitted))),
+            session => session.map(|session| format!("its {} is at work", session.role)),
+        };
+        if let Some(cause) = cause.filter(|_| !force) {
+            let fix = "pass --force, which commits the work to the card's branch first";
+            return Err(Refusal::contract(format!("the worktree of {slug} stays: {cause}"), fix).into());
+        }
+        self.rewind(Rewind { cause: Cause::Removal, to: self.card().stage, fate: Fate::Strand, is_saved: false })
+    }
+
     fn rewind(&mut self, rewind: Rewind) -> Ruled {
         self.stop_work();
+        self.stop_apps(None);
         self.dismiss_agent();
         self.emit(Event::RewindAt { rewind });
         if self.card().checkouts.is_empty() {
@@ -96,6 +116,23 @@ impl Draft<'_> {
     /// The code is as the rewind wanted it, so the card takes its stage. That starts no agent.
     pub(super) fn rewound(&mut self, work: &[Work]) {
         let Some(Rewind { cause, to, fate, .. }) = self.rewinding(true) else { return };
+        if fate == Fate::Strand {
+            // The card still names its branches, so their work can be reviewed, landed or taken up again.
+            let saved = self.state.ledger.last().into_iter().flat_map(|entry| &entry.saved);
+            self.emit(Event::CheckoutsPlanned {
+                checkouts: saved.map(|saved| Checkout { ready: false, ..saved.checkout.clone() }).collect(),
+            });
+        }
+        if cause == Cause::Removal {
+            self.emit(Event::LandingEnded);
+            if to.role().is_some() {
+                self.hold(Refusal::decision(
+                    "its worktree was removed",
+                    format!("make it again with grid card move {} {to}", self.slug()),
+                ));
+            }
+            return;
+        }
         if let Fate::Restore(saved) = fate {
             let mut checkouts = self.card().checkouts.clone();
             checkouts.retain(|checkout| saved.iter().all(|saved| saved.checkout.repo != checkout.repo));
@@ -112,6 +149,11 @@ impl Draft<'_> {
                 self.record(ReviewEvent::RoundReopened);
             }
             self.hand_in(work);
+            let was_cut_off = self.state.review.open_round().is_some_and(|round| !round.is_settled);
+            if self.has_outgrown_round() || (was_cut_off && self.state.settings.runtime != Runtime::Manual) {
+                let fix = format!("start a reviewer with grid card move {} review, or decide it yourself", self.slug());
+                self.hold(Refusal::decision("it was put back by an undo, and no reviewer has read this work", fix));
+            }
         } else if cause == Cause::Undo
             && to.role().is_some()
             && self.state.settings.runtime != Runtime::Manual
@@ -128,6 +170,7 @@ impl Draft<'_> {
         let has_changed = before.iter().zip(after).any(|(before, after)| before.snapshot.tree != after.snapshot.tree);
         if has_changed {
             self.enter_in_ledger(Cause::Turn, stage, before.to_vec());
+            self.effect(Effect::Forecast);
         }
     }
 }

@@ -98,7 +98,7 @@ impl Policy {
         let row = |kind| self.rules.iter().find(|rule| rule.kind == kind && rule.covers(call));
         let names_token = call.parts().1.contains(TOKEN_FILE);
         match call {
-            Call::Write(path) if self.is_in_worktree(path) && self.role != Role::Builder => {
+            Call::Write(path) if self.is_in_worktree(path) && !self.role.changes_code() => {
                 return Ruling::Deny(format!("A {} changes no code. Write on the card, or under $TMPDIR.", self.role));
             }
             Call::Shell(command) if !names_token && self.is_routine(command.trim()) => return Ruling::Allow,

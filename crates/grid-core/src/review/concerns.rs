@@ -14,11 +14,14 @@ const TEST_STARTS: [&str; 12] = [
     "it '", "it \"",
 ];
 #[rustfmt::skip]
-const SKIP_STARTS: [&str; 23] = [
+const SKIP_STARTS: [&str; 27] = [
     "#[ignore", "@pytest.mark.skip", "@pytest.mark.xfail", "pytest.skip(", "@unittest.skip", "self.skipTest(", "t.Skip",
     "@Disabled", "@Ignore", "[Ignore", "it.skip", "test.skip", "describe.skip", "it.only", "test.only", "describe.only",
     "test.fixme", "it.todo", "xit(", "xit ", "xtest(", "xdescribe", "$this->markTestSkipped",
+    "skip \"", "skip '", "pending \"", "pending '",
 ];
+const SKIP_MARKS: [&str; 5] = ["] #[ignore", "[Fact(Skip", "[Theory(Skip", "= pytest.mark.skip", "=pytest.mark.skip"];
+const SHELVED_ENDS: [&str; 6] = [".disabled", ".skip", ".bak", ".old", ".off", ".orig"];
 #[rustfmt::skip]
 const CI_STARTS: [&str; 12] = [
     ".github/workflows/", ".github/actions/", ".gitlab-ci.yml", ".gitlab/ci/", ".circleci/", ".buildkite/", ".ci/",
@@ -48,7 +51,8 @@ fn is_test_file(path: &str) -> bool {
 impl Concerns {
     /// `old_path` is the path that the change takes away, by deleting or renaming.
     pub fn file(&mut self, old_path: Option<&str>, path: Option<&str>) {
-        if let Some(gone) = old_path.filter(|old| is_test_file(old) && !path.is_some_and(is_test_file)) {
+        let is_run = |path: &str| is_test_file(path) && !SHELVED_ENDS.iter().any(|end| path.ends_with(end));
+        if let Some(gone) = old_path.filter(|old| is_run(old) && !path.is_some_and(is_run)) {
             self.deleted_tests.insert(gone.into());
         }
         let does_checking =
@@ -58,7 +62,7 @@ impl Concerns {
 
     pub fn line(&mut self, path: &str, is_added: bool, text: &str) {
         let starts = |starts: &[&str]| starts.iter().any(|start| text.trim_start().starts_with(start));
-        if is_added && starts(&SKIP_STARTS) {
+        if is_added && (starts(&SKIP_STARTS) || SKIP_MARKS.iter().any(|mark| text.contains(mark))) {
             self.skipping.insert(path.into());
         }
         if starts(&TEST_STARTS) {

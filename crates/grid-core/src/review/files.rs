@@ -56,7 +56,7 @@ pub struct ChangedFile {
 pub struct FileKey {
     pub repo: PathBuf,
     pub path: String,
-    /// Its mode and blob, which change whenever it does.
+    /// Its mode, blob and earlier name, which change whenever it does.
     pub content: String,
 }
 
@@ -71,14 +71,19 @@ pub struct FileVerdict {
 }
 
 impl FileVerdict {
-    pub fn sends_back(&self) -> bool {
-        matches!(self.decision, FileDecision::Revise | FileDecision::RolledBack) && !self.is_sent
+    pub fn objects(&self) -> bool {
+        matches!(self.decision, FileDecision::Revise | FileDecision::RolledBack)
     }
 
-    pub(crate) fn request(&self) -> String {
+    pub fn sends_back(&self) -> bool {
+        self.objects() && !self.is_sent
+    }
+
+    /// `path` is the file as the builder should find it.
+    pub(crate) fn request(&self, path: &str) -> String {
         let asked =
             if self.decision == FileDecision::Revise { "Revise" } else { "ROLLED BACK: take back the change to" };
-        format!("{asked} {}{}{}", self.file.path, if self.note.is_empty() { "" } else { ": " }, self.note)
+        format!("{asked} {path}{}{}", if self.note.is_empty() { "" } else { ": " }, self.note)
     }
 }
 

@@ -32,7 +32,8 @@ pub struct Point {
 fn first_stop(text: &str) -> Option<usize> {
     let goes_on =
         |at: &usize| text[at + 1..].strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    text.match_indices(STOPS).map(|(at, _)| at).find(goes_on)
+    let ends_a_sentence = |at: &usize| !["e.g", "i.e", " vs"].iter().any(|short| text[..*at].ends_with(short));
+    text.match_indices(STOPS).map(|(at, _)| at).filter(ends_a_sentence).find(goes_on)
 }
 
 impl Point {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Point, Reading,
-    text::{ADVERSARIAL_REVIEW, Listed, NEEDS_YOUR_EYES, listed},
+    text::{ADVERSARIAL_REVIEW, Listed, NEEDS_YOUR_EYES, family, gathered},
 };
 use crate::{
     State,
@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Drawn from the record, and not from the text.
-const DRAWN_ELSEWHERE: [&str; 5] = ["Review", NEEDS_YOUR_EYES, ADVERSARIAL_REVIEW, "Files touched", "Branch"];
+const DRAWN_ELSEWHERE: [&str; 3] = ["Review", "Files touched", "Branch"];
 
 words! {
     Mark, "mark" { Held, Changed }
@@ -53,19 +53,20 @@ pub struct Rows {
 impl State {
     pub fn rows(&self) -> Rows {
         let (body, mut rows) = (&self.file.body, Rows::default());
-        let mut eyes = listed(body, NEEDS_YOUR_EYES);
+        let mut eyes = gathered(body, NEEDS_YOUR_EYES);
         if self.settings.attention_items == Reading::Command {
             self.review.points().for_each(|point| eyes.remove(point));
             rows.needs_your_eyes.extend(self.review.points().cloned());
         }
         rows.needs_your_eyes.extend(eyes.points());
         rows.needs_your_eyes.sort_by_key(|point| point.severity);
-        eyes.bullets.retain(|bullet| Point::read(bullet).is_none());
-        let notes = [eyes.prose.join("\n")].into_iter().chain(eyes.bullets);
-        rows.notes = notes.map(|note| note.trim().to_owned()).filter(|note| !note.is_empty()).collect();
+        rows.notes = eyes.rest();
+        let text = gathered(body, ADVERSARIAL_REVIEW).rest().join("\n");
+        rows.also.extend((!text.is_empty()).then_some(Row { heading: ADVERSARIAL_REVIEW.into(), text }));
+        let drawn: Vec<_> = [NEEDS_YOUR_EYES, ADVERSARIAL_REVIEW].iter().flat_map(|name| family(body, name)).collect();
 
         let handover = last_block(body, "Review").map_or(0, |block| block.start);
-        for section in sections(body) {
+        for section in sections(body).into_iter().filter(|section| drawn.iter().all(|one| one.start != section.start)) {
             let (text, is_current) = (body[section.text.clone()].trim().to_owned(), section.start >= handover);
             let row = match section.heading.to_lowercase().trim_end_matches(':') {
                 "assumptions" => Some(&mut rows.assumptions),

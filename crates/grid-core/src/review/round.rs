@@ -31,6 +31,8 @@ words! {
         Passed,
         /// It could not be run to its end, so it shows nothing.
         Unusable,
+        /// The card moved on before it ended. It is owed like one that failed.
+        Stopped,
     }
 }
 
@@ -97,12 +99,19 @@ impl Trial {
 impl Tried {
     /// Reads how a proof's shell ended. A program or script that is missing fails too, and proves nothing.
     pub fn of(status: i32, output: &str) -> Self {
-        const NO_SCRIPT: [&str; 3] = ["cannot open", "can't open file", "Can't open perl script"];
+        const NO_SCRIPT: [&str; 4] = ["cannot open", "can't open file", "Can't open perl script", ": No module named"];
         let lacks_script = output.lines().count() == 1 && NO_SCRIPT.iter().any(|words| output.contains(words));
+        let lacks_node_script = output.contains("MODULE_NOT_FOUND") && output.contains("requireStack: []");
+        // In a pipe or a list, the status is another command's.
+        let is_the_shells_complaint = |line: &str| {
+            line.trim_start_matches("/bin/").starts_with("sh: ")
+                && (line.ends_with("not found") || line.to_lowercase().contains("syntax error"))
+        };
         match status {
             0 => Tried::Passed,
             126 | 127 => Tried::Unusable,
-            2 if lacks_script => Tried::Unusable,
+            1 | 2 if lacks_script || lacks_node_script => Tried::Unusable,
+            _ if output.lines().any(is_the_shells_complaint) => Tried::Unusable,
             _ => Tried::Failed,
         }
     }
@@ -117,6 +126,11 @@ impl Finding {
         self.proof.as_ref().is_some_and(|proof| proof.first.tried() == Some(Tried::Failed))
     }
 
+    /// Its proof, unless a run has shown that it proves nothing.
+    pub fn binding_proof(&self) -> Option<&Proof> {
+        self.proof.as_ref().filter(|proof| !matches!(proof.first.tried(), Some(Tried::Passed | Tried::Unusable)))
+    }
+
     /// What its proof has shown, in a word or two.
     pub fn standing(&self) -> Option<&'static str> {
         Some(match self.proof.as_ref()?.first.tried() {
@@ -124,6 +138,7 @@ impl Finding {
             Some(Tried::Failed) => "reproduced",
             Some(Tried::Passed) => "not reproduced",
             Some(Tried::Unusable) => "proof did not run",
+            Some(Tried::Stopped) => "proof stopped",
         })
     }
 }
@@ -131,9 +146,12 @@ impl Finding {
 impl Round {
     /// The findings whose proofs must pass before the card returns to Review.
     pub fn owed(&self) -> impl Iterator<Item = (&Finding, &Proof)> {
-        let is_owed = |finding: &&Finding| {
-            self.is_decided && !self.is_over && finding.decision == Decision::Fix && finding.is_reproduced()
-        };
-        self.findings.iter().filter(is_owed).filter_map(|finding| Some((finding, finding.proof.as_ref()?)))
+        let is_owed = |finding: &&Finding| self.is_decided && !self.is_over && finding.decision == Decision::Fix;
+        self.findings.iter().filter(is_owed).filter_map(|finding| Some((finding, finding.binding_proof()?)))
+    }
+
+    /// Whether this is the content that the reviewer read.
+    pub fn covers(&self, snapshots: &[Snapshot]) -> bool {
+        self.snapshots.iter().map(|one| &one.tree).eq(snapshots.iter().map(|one| &one.tree))
     }
 }

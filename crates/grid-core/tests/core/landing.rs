@@ -16,7 +16,7 @@ use crate::{
 
 #[derive(Clone, Debug)]
 enum Act {
-    Ask(Who, Command),
+    Ask(Who, Box<Command>),
     /// What a diligent owner would do next, so that sequences get as far as landing.
     Proceed,
     SaveStage(Stage),
@@ -57,7 +57,7 @@ fn act() -> impl Strategy<Value = Act> {
     ];
     let who = select(vec![Who::Owner, Who::Assistant, Who::Agent, Who::File]);
     prop_oneof![
-        6 => (who, command).prop_map(|(who, command)| Act::Ask(who, command)),
+        6 => (who, command).prop_map(|(who, command)| Act::Ask(who, Box::new(command))),
         5 => Just(Act::Proceed),
         1 => select(Stage::ALL).prop_map(Act::SaveStage),
         3 => Just(Act::Edit),
@@ -78,11 +78,11 @@ fn perform(world: &mut World, act: Act) -> Option<(Who, Command)> {
                 Who::Agent => world.agent()?,
                 Who::File => Actor::File,
             };
-            return world.ask(&actor, &command).refusal.is_none().then_some((who, command));
+            return world.ask(&actor, &command).refusal.is_none().then_some((who, *command));
         }
         Act::Proceed => {
             let to = world.state.route().next(world.state.card.stage);
-            return perform(world, Act::Ask(Who::Owner, Command::Move { to, overrides: Vec::new() }));
+            return perform(world, Act::Ask(Who::Owner, Box::new(Command::Move { to, overrides: Vec::new() })));
         }
         Act::SaveStage(stage) => {
             let base = world.state.file.to_string();

@@ -28,7 +28,7 @@ pub struct World {
 
 impl World {
     pub fn new(settings: Settings, new: NewCard) -> Self {
-        let repos = vec![Repo { path: "/shop".into(), base: "main".into() }];
+        let repos = vec![Repo::at("/shop".as_ref(), "main")];
         let mut world = Self {
             state: State::unfiled(Project { repos, ..Project::named("shop").unwrap() }, settings, 1),
             base: Tree::new(),
@@ -72,6 +72,8 @@ impl World {
             head: id(&self.base),
             contents: Default::default(),
             concerns: None,
+            is_delivered: false,
+            uncommitted: Vec::new(),
             base_tip: id(&self.base),
             base_tree: id(&self.base),
             merged: merged(&self.changes),
@@ -132,7 +134,10 @@ impl World {
     fn outcome(&mut self, effect: &Effect, fails: bool) -> Option<Outcome> {
         let work = self.work(&self.state.card);
         Some(match effect {
-            _ if fails && effect.is_landing_step() => Outcome::StepFailed { refusal: Refusal::contract("no", "mend") },
+            Effect::Commit | Effect::Land { .. } if fails => Outcome::StepFailed {
+                refusal: Refusal::of_step(Step::Tests, "no", "mend".into(), None),
+                needs_judgement: true,
+            },
             Effect::MakeWorktrees | Effect::MakeReviewersCopies => Outcome::WorktreesReady,
             Effect::Save => Outcome::Saved { work: vec![work] },
             Effect::Restore { saved } => {
@@ -140,25 +145,18 @@ impl World {
                 Outcome::Restored { work: vec![self.work(&self.state.card)] }
             }
             Effect::WakeAgent { session } => Outcome::TurnRunning { session: session.clone(), read: 0 },
-            Effect::Merge => {
-                let (repo, base_tip, tree) = ("/shop".into(), id(&self.base), work.merged.clone()?);
-                let candidate = Candidate { repo, base: "main".into(), base_tip, commit: tree.clone(), tree };
-                Outcome::Merged { work: vec![work], candidates: vec![candidate] }
-            }
-            Effect::Check { candidates } => {
-                self.checked.extend(candidates.iter().map(|candidate| tree(&candidate.tree)));
-                Outcome::ChecksPassed {
-                    commits: candidates.iter().map(|c| c.commit.clone()).collect(),
-                    runs: Vec::new(),
-                }
-            }
-            Effect::MoveBase { candidate: Candidate { repo, base, base_tip, commit, .. } } => {
-                if tree(base_tip) == self.base {
-                    self.base = tree(commit);
-                }
-                match self.base.is_superset(&tree(commit)) {
-                    true => Outcome::Landed(Landed { repo: repo.clone(), base: base.clone(), commit: commit.clone() }),
-                    false => Outcome::BaseMoved { commit: commit.clone() },
+            Effect::Commit => Outcome::Committed { work: vec![work], deploy: None },
+            // It lands whatever it is handed, so that only the core stands between unapproved work and the base.
+            Effect::Land { part, skips_checks, .. } => {
+                let (from, head) = (id(&self.base), part.head.commit.clone());
+                self.base.extend(tree(&head));
+                self.checked.extend((!skips_checks).then(|| self.base.clone()));
+                let (repo, base, commit) = (part.repo().clone(), "main".into(), id(&self.base));
+                let checked = delivery::Checked { commit: commit.clone(), tree: commit.clone(), runs: Vec::new() };
+                Outcome::Checked {
+                    landed: Some(Landed { repo, base, commit, from, work: head.clone() }),
+                    head,
+                    checked,
                 }
             }
             Effect::CleanUp { discard: false, .. } if work.is_unlanded() => Outcome::WorkAppeared { work: vec![work] },

@@ -1,10 +1,10 @@
 //! Requests about agents and the Queue.
 
-use std::{io, path::Path, sync::Arc};
+use std::{io, path::Path, sync::Arc, time::Duration};
 
 use grid_api::*;
 use grid_core::{
-    Actor, Command, Inquiry, Refusal, SessionId,
+    Actor, Card, Command, Inquiry, Refusal, SessionId,
     permission::{Call, Ruling},
     question::{ItemKey, Topic},
 };
@@ -24,7 +24,11 @@ impl Handle for AnswerItem {
         daemon
             .card(card.clone())
             .map_err(|_| Refusal::not_found(format!("{} is not in the Queue", self.id), "grid queue ls"))?;
-        daemon.answer_to(card, actor, Command::Answer { key, answer: self.answer }).await
+        let card = daemon.command(card, actor, Command::Answer { key, answer: self.answer }).await?.card;
+        // The question of a delivery mode stays open until the setting is stored.
+        let is_answered = |card: &Card| card.questions.iter().all(|open| Some(ItemKey::Question(open.number)) != key);
+        let answered = tokio::time::timeout(Duration::from_secs(5), daemon.card_when(&card.slug, is_answered)).await;
+        daemon.settled(answered.unwrap_or(Ok(card))?).await
     }
 }
 

@@ -41,7 +41,7 @@ impl Daemon {
             card.stage.role().is_some() && card.hold.is_none() && card.checkouts.iter().any(|checkout| !checkout.ready)
         };
         let is_closing = match &card.flight {
-            Some(Flight::Landing(landing)) => landing.then_close,
+            Some(Flight::Landing(_)) => card.delivery.as_ref().is_some_and(|delivery| delivery.then_close),
             flight => flight.is_some(),
         };
         if is_closing {
@@ -83,6 +83,9 @@ commands! {
     MessageAgent { text } => Command::Message { text };
     InterruptAgent {} => Command::Interrupt;
     Approve { shown } => Command::Approve { shown };
+    Ship { reason } => Command::Ship { reason };
+    VerifyAgain {} => Command::VerifyAgain;
+    RemoveWorktree { force } => Command::Shelve { force };
     Undo { entry } => Command::Undo { entry };
     RequestChanges { note } => Command::RequestChanges { note };
     Reject { close, undo } => Command::Reject { close, undo };
@@ -112,6 +115,18 @@ impl Handle for LandCard {
         let card = daemon.after_flight(started.card).await;
         let card = card.map_err(|refusal| Refusal { code: Code::ContractNotSatisfied, ..refusal })?;
         daemon.board(|board| board.summary(card))
+    }
+}
+
+impl Handle for SyncCard {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CardReply, Refusal> {
+        let slug = daemon.command(self.card, actor, Command::Sync).await?.card.slug;
+        let card = daemon.card_when(&slug, |card| card.flight != Some(Flight::Syncing)).await?;
+        let history = daemon.store.read(|reader| reader.history(&slug))?.into_iter().map(|logged| logged.event);
+        match history.rev().find(|event| matches!(event, Event::SyncStarted | Event::SyncFailed { .. })) {
+            Some(Event::SyncFailed { refusal }) => Err(refusal),
+            _ => daemon.board(|board| board.summary(card)),
+        }
     }
 }
 

@@ -34,7 +34,7 @@ impl Daemon {
         let mut ranges = Vec::new();
         for (checkout, snapshot) in parts {
             let since = state.review.decided_on.iter().find(|seen| since_review && seen.repo == checkout.repo);
-            ranges.push(git.range(snapshot, &format!("refs/heads/{}", checkout.base), since).await?);
+            ranges.push(git.range(snapshot, checkout, since).await?);
         }
         git.diff(&card.slug, ranges).await
     }

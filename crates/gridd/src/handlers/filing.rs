@@ -17,7 +17,8 @@ impl Handle for FileCard {
         let blocked_by = self.blocked_by.iter().map(slug_of).collect::<Result<_, _>>()?;
         let project = project_for(&self, parent.as_ref(), daemon, actor)?;
         let (kind, rung) = (self.kind.unwrap_or_default(), self.difficulty.unwrap_or_default());
-        let new = NewCard { title, body: self.body, kind, rung, stage: self.stage, parent, blocked_by };
+        let new =
+            NewCard { title, body: self.body, kind, rung, stage: self.stage, base: self.base, parent, blocked_by };
         daemon.settled(daemon.ask(Target::New(project), actor, Command::File(new)).await?.card).await
     }
 }
@@ -38,7 +39,7 @@ fn project_for(request: &FileCard, parent: Option<&Slug>, daemon: &Daemon, actor
         return Err(Refusal::usage("--new-project needs the project's name", "add --project <name>"));
     }
     let session = if let Actor::Session { card, .. } = actor { Some(card) } else { None };
-    let at = |cwd: &Path| match daemon.home.card_working_in(cwd) {
+    let at = |cwd: &Path| match daemon.home.card_working_in(cwd, &daemon.store.projects.worktree_folders()) {
         Some(card) => workspace.project(&card.project).ok(),
         None => workspace.project_at(cwd),
     };

@@ -3,8 +3,10 @@
 mod agents;
 mod cards;
 mod changes;
+mod delivery;
 mod execution;
 mod filing;
+mod projects;
 mod review;
 mod workspace;
 

@@ -17,23 +17,29 @@ impl Handle for Init {
             return Err(Refusal::usage("the path is relative", "give the repository's absolute path"));
         }
         let repo = grid_git::discover(&self.path).await?;
-        if let Some(card) = daemon.home.card_working_in(&repo.path) {
+        if let Some(card) = daemon.home.card_working_in(&repo.path, &daemon.store.projects.worktree_folders()) {
             let fix = "run grid init in the repository's own checkout";
             return Err(Refusal::usage(format!("{} is the worktree of {card}", repo.path.display()), fix));
         }
+        let could_configure =
+            !repo.path.join(grid_core::config::FILE_NAME).exists() && !grid_git::propose(&repo.path).await?.is_empty();
         let project = daemon
             .store
             .projects
             .change(|workspace| workspace.adopt(repo, self.name.as_deref(), self.join).cloned())?;
         daemon.install_hooks().await;
-        Ok(ProjectReply { project: daemon.board(|board| board.project(&project))? })
+        Ok(ProjectReply { project: daemon.board(|board| board.project(&project))?, could_configure })
     }
 }
 
 impl Handle for SetSetting {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<SettingList, Refusal> {
-        let Self { key, value, project } = self;
+        let Self { key, mut value, project } = self;
         actor.must_manage("change a setting")?;
+        // git names a worktree by its real path.
+        if let Some(folder) = value.as_mut().filter(|folder| key == "worktrees.folder" && folder.starts_with('/')) {
+            *folder = crate::Places::real(folder.as_ref())?.display().to_string();
+        }
         if Settings::is(&key, Trait::OwnersAlone) && *actor != Actor::Owner {
             return Err(actor.not_yours(&format!("set {key}")));
         }

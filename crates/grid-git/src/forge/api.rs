@@ -1,0 +1,238 @@
+//! HTTP to a forge: the user's credentials, paging, and rate limits.
+
+use std::{
+    cell::RefCell,
+    env,
+    io::{Read, Write},
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    time::Duration,
+};
+
+use grid_core::{ForgeKind, Refusal, text::cut};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use ureq::{
+    Agent, Body,
+    http::{Method, Request, Response},
+    tls::{RootCerts, TlsConfig},
+};
+
+const LONGEST_WAIT_SECONDS: u64 = 60;
+const ATTEMPTS: usize = 3;
+const MOST_PAGES: usize = 50;
+const LOG_TAIL_BYTES: usize = 3000;
+
+pub struct Api {
+    agent: Agent,
+    kind: ForgeKind,
+    root: String,
+    site: String,
+    /// Whether the forge's everyday token variables are meant for this host.
+    takes_usual_token: bool,
+    repo: PathBuf,
+    token: RefCell<Option<String>>,
+}
+
+pub fn escaped(text: &str) -> String {
+    percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC).to_string()
+}
+
+impl Api {
+    pub fn new(kind: ForgeKind, site: &str, chosen_root: &str, repo: &Path) -> Self {
+        let root = match (kind, site) {
+            _ if !chosen_root.is_empty() => chosen_root.trim_end_matches('/').into(),
+            (ForgeKind::Github, "https://github.com") => "https://api.github.com".into(),
+            (ForgeKind::Github, _) => format!("{site}/api/v3"),
+            _ => format!("{site}/api/v4"),
+        };
+        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
+        let config = Agent::config_builder()
+            .http_status_as_error(false)
+            .timeout_global(Some(Duration::from_secs(60)))
+            .tls_config(tls);
+        let is_loopback = ["http://127.0.0.1", "http://localhost"].iter().any(|start| root.starts_with(start));
+        let agent = if is_loopback { config.proxy(None) } else { config }.user_agent("grid").build().into();
+        let takes_usual_token = !chosen_root.is_empty() || matches!(site, "https://github.com" | "https://gitlab.com");
+        Self { agent, kind, root, site: site.into(), takes_usual_token, repo: repo.into(), token: RefCell::default() }
+    }
+
+    /// From the environment, the forge's own command, or git's credential helper, in that order.
+    fn find_token(&self) -> Option<String> {
+        let host = self.site.split_once("://").map_or("", |(_, host)| host);
+        let is_gitlab_host =
+            env::var("GITLAB_HOST").is_ok_and(|named| named.trim_end_matches('/').rsplit('/').next() == Some(host));
+        let (variables, command): (&[&str], &[&str]) = match self.kind {
+            ForgeKind::Github if self.takes_usual_token => {
+                (&["GH_TOKEN", "GITHUB_TOKEN"], &["gh", "auth", "token", "--hostname", host])
+            }
+            ForgeKind::Github => (&["GH_ENTERPRISE_TOKEN"], &["gh", "auth", "token", "--hostname", host]),
+            _ if self.takes_usual_token || is_gitlab_host => {
+                (&["GITLAB_TOKEN"], &["glab", "config", "get", "token", "--host", host])
+            }
+            _ => (&[], &["glab", "config", "get", "token", "--host", host]),
+        };
+        let printed = |argv: &[&str], input: &str| {
+            let mut command = Command::new(argv[0]);
+            command
+                .args(&argv[1..])
+                .current_dir(&self.repo)
+                .env("GIT_TERMINAL_PROMPT", "0")
+                .env("GCM_INTERACTIVE", "never")
+                .env_remove("GITLAB_TOKEN");
+            let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+            let _ = child.stdin.take()?.write_all(input.as_bytes());
+            String::from_utf8(child.wait_with_output().ok().filter(|output| output.status.success())?.stdout).ok()
+        };
+        let given = |token: String| Some(token.trim().to_owned()).filter(|token| !token.is_empty());
+        let from_helper = || {
+            Some(
+                printed(&["git", "credential", "fill"], &format!("url={}\n\n", self.site))?
+                    .lines()
+                    .find_map(|line| line.strip_prefix("password="))?
+                    .to_owned(),
+            )
+        };
+        variables
+            .iter()
+            .find_map(|name| given(env::var(name).ok()?))
+            .or_else(|| given(printed(command, "")?))
+            .or_else(from_helper)
+    }
+
+    fn signed_out(&self, cause: &str) -> Refusal {
+        let fix = if self.kind == ForgeKind::Github {
+            "run gh auth login, or set GH_TOKEN"
+        } else {
+            "run glab auth login, or set GITLAB_TOKEN"
+        };
+        Refusal::contract(format!("{cause} for {}", self.site), format!("{fix} and grid restart"))
+    }
+
+    /// Any reply but one that asks for a wait or for other credentials.
+    pub fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Response<Body>, Refusal> {
+        let unreachable = |error: &dyn std::error::Error| {
+            Refusal::failure(format!("{} did not answer: {error}", self.root), "check the network")
+        };
+        for attempt in 1..=ATTEMPTS {
+            let token = self
+                .token
+                .take()
+                .or_else(|| self.find_token())
+                .ok_or_else(|| self.signed_out("there are no credentials"))?;
+            let request = Request::builder()
+                .method(&method)
+                .uri(format!("{}{path}", self.root))
+                .header("authorization", format!("Bearer {token}"));
+            let sent = match body {
+                Some(body) => request
+                    .header("content-type", "application/json")
+                    .body(body.to_string())
+                    .map(|request| self.agent.run(request)),
+                None => request.body(()).map(|request| self.agent.run(request)),
+            };
+            let response = sent.map_err(|error| unreachable(&error))?.map_err(|error| unreachable(&error))?;
+            match (response.status().as_u16(), wait_asked(&response)) {
+                // The token is looked up afresh, in case it has been renewed.
+                (401, _) if attempt == 1 => continue,
+                (401, _) if method != Method::PUT => {
+                    return Err(self.signed_out("the token has expired or been revoked"));
+                }
+                (403 | 429, Some(seconds)) if seconds <= LONGEST_WAIT_SECONDS && attempt < ATTEMPTS => {
+                    std::thread::sleep(Duration::from_secs(seconds))
+                }
+                (403 | 429, Some(seconds)) => {
+                    return Err(Refusal::contract(
+                        format!("{} is limiting requests", self.site),
+                        format!("wait {seconds} s"),
+                    ));
+                }
+                _ => return Ok(response).inspect(|_| *self.token.borrow_mut() = Some(token)),
+            }
+        }
+        Err(self.signed_out("no request was accepted"))
+    }
+
+    pub fn read<T: DeserializeOwned>(&self, path: &str, mut response: Response<Body>) -> Result<T, Refusal> {
+        let (status, text) = (response.status(), response.body_mut().read_to_string().unwrap_or_default());
+        let cause = match serde_json::from_str(&text) {
+            Ok(value) if status.is_success() => return Ok(value),
+            Err(error) if status.is_success() => error.to_string(),
+            _ => cut(&text, 500),
+        };
+        Err(Refusal::contract(format!("{}{path} answered {status}: {cause}", self.root), "mend what the forge names"))
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Refusal> {
+        self.read(path, self.send(Method::GET, path, None)?)
+    }
+
+    /// None where the forge says that there is no such thing, or that it is not for this user to know.
+    pub fn find<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, Refusal> {
+        let response = self.send(Method::GET, path, None)?;
+        if matches!(response.status().as_u16(), 403 | 404) { Ok(None) } else { self.read(path, response).map(Some) }
+    }
+
+    pub fn post<T: DeserializeOwned>(&self, path: &str, body: &Value) -> Result<T, Refusal> {
+        self.read(path, self.send(Method::POST, path, Some(body))?)
+    }
+
+    /// Whether it was done. The statuses that mean "not now" or "not you" are no error.
+    pub fn put(&self, path: &str, body: &Value) -> Result<bool, Refusal> {
+        let response = self.send(Method::PUT, path, Some(body))?;
+        if matches!(response.status().as_u16(), 401 | 403 | 405 | 406 | 409 | 422) {
+            Ok(false)
+        } else {
+            self.read::<Value>(path, response).map(|_| true)
+        }
+    }
+
+    /// Every page. They are asked for by number, so that a link in a reply cannot draw the token elsewhere.
+    pub fn pages<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, Refusal> {
+        let (mut pages, joint) = (Vec::new(), if path.contains('?') { '&' } else { '?' });
+        for page in 1..=MOST_PAGES {
+            let response = self.send(Method::GET, &format!("{path}{joint}per_page=100&page={page}"), None)?;
+            let has_more =
+                header(&response, "link").contains("rel=\"next\"") || !header(&response, "x-next-page").is_empty();
+            pages.push(self.read(path, response)?);
+            if !has_more {
+                break;
+            }
+        }
+        Ok(pages)
+    }
+
+    pub fn all<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, Refusal> {
+        Ok(self.pages::<Vec<T>>(path)?.into_iter().flatten().collect())
+    }
+
+    /// The end of a job's log, however long that is.
+    pub fn log_tail(&self, path: &str) -> Option<String> {
+        let mut log = self
+            .send(Method::GET, path, None)
+            .ok()
+            .filter(|response| response.status().is_success())?
+            .into_body()
+            .into_reader();
+        let mut tail = Vec::new();
+        while (&mut log).take(1 << 16).read_to_end(&mut tail).ok()? > 0 {
+            tail.drain(..tail.len().saturating_sub(LOG_TAIL_BYTES));
+        }
+        Some(String::from_utf8_lossy(&tail).into())
+    }
+}
+
+fn header<'a>(response: &'a Response<Body>, name: &str) -> &'a str {
+    response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+/// The seconds that a rate limit asks for.
+fn wait_asked(response: &Response<Body>) -> Option<u64> {
+    let now = std::time::UNIX_EPOCH.elapsed().ok()?.as_secs();
+    let reset = header(response, "x-ratelimit-reset")
+        .parse::<u64>()
+        .ok()
+        .filter(|_| header(response, "x-ratelimit-remaining") == "0");
+    let unsaid = (response.status() == 429).then_some(LONGEST_WAIT_SECONDS);
+    header(response, "retry-after").parse().ok().or(reset.map(|reset| reset.saturating_sub(now) + 1)).or(unsaid)
+}

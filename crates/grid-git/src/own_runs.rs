@@ -1,0 +1,97 @@
+//! What Grid runs in a card's own worktree: its plan's checks, Verify's unit rows, and its apps.
+
+use std::{path::PathBuf, time::Duration};
+
+use grid_agents::{Ended, Environment, Launch, tail};
+use grid_core::{
+    Card, Checkout, Refusal, Slug,
+    config::{Check, DEFAULT_TIMEOUT_SECONDS},
+    execution::{NodeResult, NodeStatus},
+    plan::Node,
+    text::name_some,
+    verification::{App, Row, RowStatus},
+};
+
+use crate::{Repositories, config, program::Git, snapshot::changed};
+
+fn place(card: &Card) -> Result<(&Checkout, Environment), Refusal> {
+    let checkout = card
+        .places()
+        .first()
+        .ok_or_else(|| Refusal::contract("the card has no worktree to run it in", "do it by hand"))?;
+    Ok((checkout, Environment::ordinary().passing(&config(&checkout.repo)?.env.pass)))
+}
+
+/// Each of these returns none if `stop` came first, and then no process is left.
+impl Repositories {
+    pub fn app_log(&self, card: &Slug, name: &str) -> PathBuf {
+        self.log(card, &format!("app-{name}"))
+    }
+
+    pub async fn run_app(
+        &self,
+        card: &Card,
+        app: &App,
+        stop: impl Future<Output = ()>,
+    ) -> Result<Option<Ended>, Refusal> {
+        let (checkout, env) = place(card)?;
+        let launch = Launch::shell(&app.command, &checkout.path, env.with("PORT", app.port.to_string()));
+        Ok(self.launcher.run_until(&launch, &self.app_log(&card.slug, &app.name), Duration::MAX, stop).await)
+    }
+
+    pub async fn run_row(
+        &self,
+        card: &Card,
+        row: &Row,
+        stop: impl Future<Output = ()>,
+    ) -> Result<Option<Row>, Refusal> {
+        let (Some((run, check)), (checkout, env)) = (&row.run, place(card)?) else { return Ok(None) };
+        let log = self.log(&card.slug, &format!("verify-{run}"));
+        let base = match card.landed.iter().find(|landed| landed.repo == checkout.repo) {
+            Some(landed) => landed.from.clone(),
+            None => crate::snapshot::base_tips(checkout).await?.1,
+        };
+        let env = env.with("GRID_BASE_SHA", &base.0);
+        Ok(self.run_check(check, &checkout.path, env, &log, stop).await.map(|ended| {
+            let (status, output) =
+                if ended.is_success() { (RowStatus::Pass, String::new()) } else { (RowStatus::Fail, tail(&log, 20)) };
+            Row {
+                status,
+                evidence: format!("`{}` {ended}\n{output}", check.command).trim_end().into(),
+                log: Some(log),
+                ..row.clone()
+            }
+        }))
+    }
+
+    /// The result is bound to the trees as they were when the check was taken up.
+    pub async fn run_node(
+        &self,
+        card: &Card,
+        node: &Node,
+        run: u32,
+        stop: impl Future<Output = ()>,
+    ) -> Result<Option<NodeResult>, Refusal> {
+        let ((checkout, env), command) = (place(card)?, node.command.clone().unwrap_or_default());
+        let (weight, timeout) = (node.weight.unwrap_or_default(), node.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS));
+        let (trees, log) = (self.trees(card).await?, self.log(&card.slug, &format!("run-{run}")));
+        let check = Check { command, weight, timeout, cwd: None, paths: Vec::new() };
+        let Some(ended) = self.run_check(&check, &checkout.path, env, &log, stop).await else { return Ok(None) };
+
+        let mut evidence = ended.to_string();
+        let mut moved = Vec::new();
+        for ((checkout, before), after) in card.checkouts.iter().zip(&trees).zip(self.trees(card).await?) {
+            if *before != after {
+                moved.extend(changed(&Git::at(&checkout.repo), &[&before.0, &after.0]).await?);
+            }
+        }
+        if !moved.is_empty() {
+            evidence += &format!(", but {} changed as it ran; git must ignore what a check writes", name_some(&moved));
+        }
+        let status = if ended.is_success() { NodeStatus::Passed } else { NodeStatus::Failed };
+        if status == NodeStatus::Failed {
+            evidence = format!("{evidence}\n{}", tail(&log, 6)).trim_end().into();
+        }
+        Ok(Some(NodeResult { status, evidence, trees, log: Some(log), was_disturbed: !moved.is_empty() }))
+    }
+}

@@ -1,0 +1,125 @@
+//! The steps of a delivery, and what happens when one fails.
+
+use crate::support::*;
+
+#[test]
+fn pr_with_no_remote_is_refused_with_the_way_out() {
+    let grid = Grid::stopped().with_shop("trunk");
+    grid.begin("Work").write("b.txt", "two\n");
+    grid.finish(1);
+    grid.ok("project delivery shop pr");
+    let refused = grid.run("review approve 1");
+    assert_has(&refused.stderr, "grid project delivery shop local");
+    refused.refused(4, "has no remote");
+    grid.ok("project delivery shop local");
+    grid.ok("review approve 1");
+    grid.wait_in(1, "verify");
+}
+
+#[test]
+fn a_signer_that_hangs_is_blamed_and_ended() {
+    let grid = Grid::shop();
+    grid.ok("settings set deliver.timeout 2");
+    grid.begin("Work").write("b.txt", "two\n");
+    let (signer, before) = (grid.root.join("signer"), grid.repo.tip());
+    write_script(&signer, "echo $$ >~/signer; exec sleep 600");
+    grid.repo.git("config commit.gpgsign true");
+    grid.repo.git(&format!("config gpg.program {}", signer.display()));
+    grid.approve(1);
+    let pid = pid_in(grid.root.join("user/signer"));
+    grid.begin("Another");
+    assert_has(grid.wait_held(1), "sign");
+    eventually("the signer has ended", || !is_alive(pid));
+    assert_eq!([grid.repo.tip(), grid.repo.git("rev-parse grid/shop-1")], [before.clone(), before]);
+}
+
+#[test]
+fn every_commit_is_signed_when_the_repository_signs() {
+    for style in ["merge", "squash", "rebase"] {
+        let grid = Grid::shop();
+        let (key, before) = (grid.root.join("key"), grid.repo.tip());
+        Run::of(grid.program("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(&key)).ok();
+        for setting in ["commit.gpgsign true", "gpg.format ssh", &format!("user.signingkey {}", key.display())] {
+            grid.repo.git(&format!("config {setting}"));
+        }
+        grid.ok(&format!("settings set deliver.style {style}"));
+        grid.begin("Work").write("b.txt", "two\n");
+        grid.repo.commit("c.txt", "three\n");
+        grid.approve(1);
+        grid.wait_in(1, "verify");
+        for commit in grid.repo.git(&format!("rev-list {before}..main")).lines() {
+            assert_has(grid.repo.git(&format!("cat-file commit {commit}")), "BEGIN SSH SIGNATURE");
+        }
+    }
+}
+
+#[test]
+fn shipping_anyway_records_its_reason_in_the_receipt() {
+    let grid = Grid::shop();
+    grid.repo.commit("grid.toml", "checks.test = 'echo flaky; false'\n");
+    grid.begin("Work").write("b.txt", "two\n");
+    grid.approve(1);
+    assert_has(grid.wait_held(1), "flaky");
+    assert_has(grid.ok("card delivery 1"), "failed");
+    Run::of(grid.command("card ship 1 --reason Sure").env("CLAUDECODE", "1")).refused(4, "owner");
+    grid.ok("card ship 1 --reason 'The check is broken'");
+    grid.ok("card move 1 close");
+    assert_eq!(grid.repo.read("b.txt"), "two\n");
+    assert_has(grid.data("receipt verify main").to_string(), "The check is broken");
+}
+
+#[test]
+fn a_failed_check_goes_to_a_fresh_agent_whose_change_is_reviewed() {
+    let grid = Grid::with_agent(
+        r#"case $GRID_ROLE in
+        builder) echo two >b.txt; grid execution finish --note "$NOTE" ;;
+        repairer) echo try >>"$ROOT/tries"; echo more >>mended ;;
+        esac"#,
+    );
+    grid.repo.commit("grid.toml", "checks.test = 'false'\n");
+    grid.ok("settings set deliver.tries 2");
+    grid.ok("card new Work --stage doing");
+    grid.wait_asked(1);
+    for _ in 0..2 {
+        grid.ok("review approve 1");
+        let card = grid.wait(1, |card| card["stage"] == "review");
+        assert_has(card["hold"]["message"].as_str().unwrap(), "changed after it was approved: mended");
+    }
+    grid.ok("review approve 1");
+    assert_has(grid.wait_held(1), "check test");
+    assert_eq!((read(grid.root.join("tries")), &grid.card(1)["session"]), ("try\ntry\n".into(), &Value::Null));
+    assert!(!grid.repo.join("b.txt").exists());
+}
+
+#[test]
+fn a_deploy_asks_first_and_never_rolls_back() {
+    let grid = Grid::shop();
+    grid.repo.commit("grid.toml", "deploy.command = 'echo *.new >>~/deployed'\n");
+    for number in 1..=3 {
+        grid.begin("Work").write(&format!("{number}.new"), "");
+        grid.approve(number);
+        assert_eq!(grid.wait_asked(number)["options"], json!(["yes", "no"]));
+    }
+    assert!(!grid.root.join("user/deployed").exists());
+    for (number, answer) in [(2, "yes"), (1, "yes"), (3, "no")] {
+        grid.ok(&format!("queue answer {number}.q1 {answer}"));
+        grid.wait_in(number, "verify");
+    }
+    assert_eq!(read(grid.root.join("user/deployed")), "1.new 2.new\n");
+}
+
+#[test]
+fn one_cards_yes_does_not_push_another() {
+    let grid = Grid::shop();
+    grid.repo.git("clone -q --bare . ../origin.git");
+    grid.repo.git("remote add origin ../origin.git");
+    grid.ok("project delivery shop push");
+    for number in [1, 2] {
+        grid.begin("Work").write(&format!("{number}.new"), "");
+        grid.approve(number);
+        grid.wait_asked(number);
+    }
+    grid.ok("queue answer 2.q1 yes");
+    grid.wait_in(2, "verify");
+    assert_eq!(grid.repo.git("-C ../origin.git ls-tree --name-only main"), "2.new\na.txt");
+}
