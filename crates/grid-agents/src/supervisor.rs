@@ -111,6 +111,7 @@ fn end_descendants(child: Pid, status: &mut Option<u8>) {
     }
 }
 
+/// Parents first, so that no shell outlives its command and runs the next.
 /// Where orphans cannot be adopted, those that are still in this session count too.
 fn descendants() -> Vec<Pid> {
     let Ok(mut system) = System::new() else { return Vec::new() };
@@ -118,7 +119,8 @@ fn descendants() -> Vec<Pid> {
     let me = sysinfo::Pid::from_u32(std::process::id());
     let mut children: HashMap<_, Vec<_>> = HashMap::new();
     for (pid, found) in system.processes().iter().filter(|(pid, _)| **pid != me) {
-        let parent = if found.session_id() == Some(me) { Some(me) } else { found.parent() };
+        let is_orphan = found.session_id() == Some(me) && found.parent().is_none_or(|parent| parent.as_u32() == 1);
+        let parent = if is_orphan { Some(me) } else { found.parent() };
         children.entry(parent).or_default().push((*pid, found.status()));
     }
     let (mut parents, mut living) = (vec![me], Vec::new());
