@@ -49,7 +49,12 @@ fn starts_that_race_leave_one_daemon() {
     let grid = Grid::stopped();
     let said =
         std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(|| grid.ok("start"))).map(|s| s.join().unwrap()));
-    said.iter().for_each(|line| assert_has(line, &format!("pid {} ", grid.pid())));
+    let pid = grid.pid();
+    said.iter().for_each(|line| assert_has(line, &format!("pid {pid} ")));
+    grid.ok("stop");
+    // Longer than a losing daemon waits for the home.
+    std::thread::sleep(std::time::Duration::from_millis(400));
+    assert_has(grid.ok("status"), "not running");
 }
 
 #[test]

@@ -221,6 +221,7 @@ fn a_project_can_span_repositories_and_one_approval_covers_them_all() {
     grid.begin("Both");
     grid.wait(1, |card| card["stage"] == "review" && card["session"]["status"] == "idle");
     assert_has(read(grid.root.join("prompt")), "worktrees/shop-1.1\n</other-repositories>");
+    assert_has(grid.ok("card show 1"), "worktrees/shop-1.1\n");
     let repos: Vec<_> =
         grid.data("review show 1")["journal"].as_array().unwrap().iter().map(|group| group["repo"].clone()).collect();
     assert_eq!(repos, [json!(api.path), json!(grid.repo.path)]);

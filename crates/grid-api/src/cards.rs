@@ -176,6 +176,8 @@ wire! { replies:
         pub summary: CardReply,
         pub body: String,
         pub base: Option<String>,
+        /// One for each of its repositories.
+        pub worktrees: Vec<PathBuf>,
         pub subcards: Vec<Link>,
         /// The saved plan, while it waits for approval.
         pub nodes: Vec<Node>,

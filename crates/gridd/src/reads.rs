@@ -113,6 +113,7 @@ impl Read for ShowCard {
         Ok(CardPage {
             body: CardFile::split(&board.reader.text(&card.slug)?)?.body,
             base: card.checkouts.first().map(|checkout| checkout.base.clone()),
+            worktrees: card.places().iter().filter(|own| own.ready).map(|own| own.path.clone()).collect(),
             subcards: board.reader.subcards(card.slug.number)?,
             nodes: match card.progress {
                 Some(_) if card.stage <= Stage::Prepare => board.reader.execution(&card.slug)?.plan.nodes.clone(),

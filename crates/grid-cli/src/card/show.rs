@@ -20,6 +20,7 @@ fn word(page: &CardPage, text: &mut Text) {
     text.line(format!("{} · {} · {} · {}", card.slug, card.stage, card.kind, card.difficulty));
     text.labelled("file", card.path.to_string_lossy());
     let subcards: Vec<_> = page.subcards.iter().map(|link| format!("{} ({})", link.slug, link.stage)).collect();
+    let worktrees: Vec<_> = page.worktrees.iter().map(|path| path.display().to_string()).collect();
     let rows = [
         (
             "unreadable",
@@ -27,7 +28,7 @@ fn word(page: &CardPage, text: &mut Text) {
         ),
         ("parent", card.parent.as_ref().map(ToString::to_string)),
         ("waiting", (!card.waiting_on.is_empty()).then(|| list::waiting(card))),
-        ("worktree", card.worktree.as_ref().map(|path| path.display().to_string())),
+        ("worktree", (!worktrees.is_empty()).then(|| worktrees.join(", "))),
         ("branch", card.branch.as_ref().zip(page.base.as_ref()).map(|(branch, base)| format!("{branch}, from {base}"))),
         (
             "session",

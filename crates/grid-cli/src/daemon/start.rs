@@ -59,6 +59,10 @@ fn boot(cx: &Context) -> Result<DaemonFile, Refusal> {
         let (cause, fix) = said.unwrap_or((&end, "mend what the log names, then grid start"));
         return Err(Refusal::failure(format!("the daemon did not start: {cause}\n(from {})", log.display()), fix));
     };
+    if daemon.pid != child.id() {
+        // The loser is still waiting for the home, and would take it after a prompt `grid stop`.
+        let _ = child.kill().and_then(|()| child.wait());
+    }
     daemon.notices.iter().for_each(|notice| Text::default().labelled("note", notice).print_aside());
     Ok(daemon)
 }
