@@ -30,28 +30,33 @@ pub fn start(cx: &Context) -> Done {
     Ok(())
 }
 
+fn answering(daemon: DaemonFile) -> Result<DaemonFile, Refusal> {
+    Client::new(&daemon.url, "").within(PROMPTLY).health().map(|_| daemon)
+}
+
 pub fn ensure_running(cx: &Context) -> Result<DaemonFile, Refusal> {
-    let answering = |daemon: DaemonFile| Client::new(&daemon.url, "").within(PROMPTLY).health().map(|_| daemon);
     let is_freed = || wait_for(PROMPTLY, || (!cx.places.home.is_held()).then_some(())).is_some();
     match cx.daemon()?.map(answering) {
         // One that has just been killed holds the home for a moment longer.
         Some(found) if found.is_ok() || !is_freed() => found,
-        _ => answering(boot(cx)?),
+        _ => boot(cx),
     }
 }
 
 fn boot(cx: &Context) -> Result<DaemonFile, Refusal> {
     Places::port()?;
     let (home, log) = (&cx.places.home, cx.places.home.log());
+    // A killed daemon's file is still there in the instant after the next one takes the home.
+    let running = || home.daemon().and_then(|daemon| answering(daemon).ok());
     // A daemon that holds the home and does not answer is starting or stopping.
-    if let Some(Some(daemon)) = wait_for(BOOT_TIME, || home.daemon().map(Some).or((!home.is_held()).then_some(None))) {
+    if let Some(Some(daemon)) = wait_for(BOOT_TIME, || running().map(Some).or((!home.is_held()).then_some(None))) {
         return Ok(daemon);
     }
     let mut child = spawn(&cx.places).map_err(|error| Refusal::file(&home.root, error))?;
     let booted = wait_for(BOOT_TIME, || {
         // If two starts race, the loser's daemon exits while the winner's holds the home.
         let has_failed = child.try_wait().is_ok_and(|status| status.is_some()) && !home.is_held();
-        home.daemon().map(Some).or(has_failed.then_some(None))
+        running().map(Some).or(has_failed.then_some(None))
     });
     let Some(daemon) = booted.flatten() else {
         let end = tail(&log, 8);

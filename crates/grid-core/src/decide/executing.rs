@@ -117,12 +117,10 @@ impl Draft<'_> {
     fn reset_checks_not_on(&mut self, trees: &[ObjectId]) {
         let plan = self.state.execution.plan.clone();
         for node in plan.checks() {
-            if self
-                .state
-                .execution
-                .result(&node.id)
-                .is_some_and(|result| !result.trees.is_empty() && result.trees != trees)
-            {
+            // A disturbed run matches only trees that were read before it began.
+            let is_stale =
+                |result: &NodeResult| !result.trees.is_empty() && (result.was_disturbed || result.trees != trees);
+            if self.state.execution.result(&node.id).is_some_and(is_stale) {
                 self.set_node(node, NodeResult::new(NodeStatus::Stale, "the worktree changed"));
             }
         }
