@@ -26,6 +26,13 @@ pub struct Snapshot {
     pub tree: ObjectId,
 }
 
+impl Snapshot {
+    /// Whether two lists hold the same content, repository by repository.
+    pub fn have_same_trees(ours: &[Self], theirs: &[Self]) -> bool {
+        ours.iter().map(|one| &one.tree).eq(theirs.iter().map(|one| &one.tree))
+    }
+}
+
 /// One checkout as it stands now.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Work {

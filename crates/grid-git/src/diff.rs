@@ -147,7 +147,7 @@ impl Repositories {
         let mut ranges = Vec::new();
         for landed in &card.landed {
             let (git, commit) = (Git::at(&landed.repo), landed.commit.clone());
-            let tree = ObjectId(git.read(["rev-parse", &format!("{}^{{tree}}", commit.0)]).await?);
+            let tree = git.tree_of(&commit).await?;
             let from = merge_base(&git, &landed.from.0, &commit).await?;
             ranges.push(Range { from, to: Snapshot { repo: landed.repo.clone(), commit, tree } });
         }

@@ -120,6 +120,10 @@ impl Git {
         })
     }
 
+    pub async fn tree_of(&self, commit: &ObjectId) -> Result<ObjectId, Refusal> {
+        self.read(["rev-parse", &format!("{}^{{tree}}", commit.0)]).await.map(ObjectId)
+    }
+
     pub async fn output(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Output, Refusal> {
         self.finish(self.spawn(args, Stdio::piped())?).await
     }

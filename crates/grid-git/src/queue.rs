@@ -194,7 +194,7 @@ impl Repositories {
         let Some(tree) = merge(&git, tip, &part.approved.commit).await?.0 else { return Ok(None) };
         let is_as_approved =
             part.head == part.approved || merge(&git, tip, &part.head.commit).await?.0.as_ref() == Some(&tree);
-        if !is_as_approved || git.read(["rev-parse", &format!("{}^{{tree}}", tip.0)]).await? == tree.0 {
+        if !is_as_approved || git.tree_of(tip).await? == tree {
             return Ok(None);
         }
         Ok(Some((self.build(part.repo(), making, [tip, &part.head.commit, &tree]).await?, tree)))

@@ -12,9 +12,9 @@ use crate::{
     Making, Repositories,
     forge::{Forge, Opening},
     landing::{follows_convention, timeout},
-    program::{Git, split_nul},
+    program::Git,
     receipts::Witness,
-    snapshot::{base_tips, merge, read_work},
+    snapshot::{base_tips, changed, merge, read_work},
     worktree,
 };
 
@@ -267,8 +267,7 @@ impl Repositories {
                     continue;
                 }
                 // Committing now would take an earlier merge's conflict markers for their resolution.
-                let unresolved = git.read(["diff", "--name-only", "-z", "--diff-filter=U"]).await?;
-                let unresolved: Vec<_> = split_nul(&unresolved).map(String::from).collect();
+                let unresolved = changed(&git, &["--diff-filter=U"]).await?;
                 if !unresolved.is_empty() {
                     return Err(Refusal::contract(
                         format!("an earlier merge still conflicts in {}", name_some(&unresolved)),
@@ -285,10 +284,7 @@ impl Repositories {
                 );
                 let args = ["merge", "--quiet", "--ff", "--no-overwrite-ignore", "-m", &message, &source.0];
                 if let Err(said) = git.run_supervised(&self.launcher, args, &self.log(&card.slug, "sync")).await {
-                    let conflicts: Vec<_> =
-                        split_nul(&git.read(["diff", "--name-only", "-z", "--diff-filter=U"]).await?)
-                            .map(String::from)
-                            .collect();
+                    let conflicts = changed(&git, &["--diff-filter=U"]).await?;
                     let cause =
                         if conflicts.is_empty() { said } else { format!("it conflicts in {}", name_some(&conflicts)) };
                     return Err(Refusal::contract(
@@ -314,7 +310,7 @@ async fn was_left_out(
     if git.is_ancestor(&work.0, &head.0).await.unwrap_or(true) {
         return Ok(false);
     }
-    let tree = ObjectId(git.read(["rev-parse", &format!("{}^{{tree}}", merged.0)]).await?);
+    let tree = git.tree_of(merged).await?;
     Ok(merge(&git, merged, work).await?.0 != Some(tree))
 }
 

@@ -197,8 +197,7 @@ impl Draft<'_> {
     pub(super) fn retest(&mut self, work: &[Work]) -> Result<Option<Objection>, Refusal> {
         let Some(round) = self.state.review.rounds.last().cloned() else { return Ok(None) };
         let snapshots: Vec<_> = work.iter().map(|work| work.snapshot.clone()).collect();
-        let is_of_this_work =
-            |trial: &&Trial| trial.snapshots.iter().map(|one| &one.tree).eq(snapshots.iter().map(|one| &one.tree));
+        let is_of_this_work = |trial: &&Trial| Snapshot::have_same_trees(&trial.snapshots, &snapshots);
         for (finding, _) in round.owed().filter(|(_, proof)| proof.retest.as_ref().filter(is_of_this_work).is_none()) {
             self.record(ReviewEvent::Retested { number: finding.number, trial: Some(self.trial(snapshots.clone())) });
         }

@@ -122,10 +122,6 @@ impl Finding {
         if severity == Severity::Critical { Decision::Fix } else { Decision::Drop }
     }
 
-    pub fn is_reproduced(&self) -> bool {
-        self.proof.as_ref().is_some_and(|proof| proof.first.tried() == Some(Tried::Failed))
-    }
-
     /// Its proof, unless a run has shown that it proves nothing.
     pub fn binding_proof(&self) -> Option<&Proof> {
         self.proof.as_ref().filter(|proof| !matches!(proof.first.tried(), Some(Tried::Passed | Tried::Unusable)))
@@ -152,6 +148,6 @@ impl Round {
 
     /// Whether this is the content that the reviewer read.
     pub fn covers(&self, snapshots: &[Snapshot]) -> bool {
-        self.snapshots.iter().map(|one| &one.tree).eq(snapshots.iter().map(|one| &one.tree))
+        Snapshot::have_same_trees(&self.snapshots, snapshots)
     }
 }

@@ -55,8 +55,7 @@ impl Handle for ListChanges {
         let mut list = ChangeList {
             card: state.card.slug.clone(),
             diff: id,
-            is_handed_in: (!handed_in.is_empty())
-                .then(|| handed_in.iter().map(|one| &one.tree).eq(snapshots.iter().map(|one| &one.tree))),
+            is_handed_in: (!handed_in.is_empty()).then(|| grid_core::Snapshot::have_same_trees(handed_in, &snapshots)),
             snapshots,
             total: files.len(),
             approved: files.iter().filter(|file| verdicts.get(&file.key) == Some(&FileDecision::Approve)).count(),
