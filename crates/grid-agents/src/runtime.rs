@@ -23,6 +23,8 @@ pub struct Turn {
     pub worktrees: Vec<PathBuf>,
     /// Holds the session's copy of the card and its temporary files.
     pub folder: PathBuf,
+    /// Holds the images that the card and the owner's messages name.
+    pub attachments: PathBuf,
     pub env: Environment,
     pub choice: Choice,
     /// The session's first message, for an agent that does not remember it.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use grid_core::{CardRef, SessionId, permission::Call, question::Item};
 
-use crate::wire;
+use crate::{TextPage, wire};
 
 wire! { requests:
     /// Everything that waits on the owner, the most urgent first.
@@ -75,11 +75,8 @@ wire! { replies:
         /// Which of the card's sessions this is, and how many it has had.
         pub number: u32,
         pub sessions: u32,
-        pub text: String,
-        pub from: u64,
-        /// Where the next page starts.
-        pub next: u64,
-        pub size: u64,
+        #[serde(flatten)]
+        pub page: TextPage,
         /// Whether the session has a turn, running or to come.
         pub live: bool,
     }

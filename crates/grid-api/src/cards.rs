@@ -87,6 +87,19 @@ wire! { requests:
         pub blocked_by: Option<Vec<CardRef>>,
     }
 
+    /// Replaces a card's body. What others have changed since `base` is kept.
+    pub struct RewriteCard {
+        pub card: CardRef,
+        /// The body as it was read.
+        pub base: String,
+        pub body: String,
+    }
+
+    /// A card's sections, sorted into the rows of a review.
+    pub struct ShowSections {
+        pub card: CardRef,
+    }
+
     /// Takes a card that has no worktree off the board.
     pub struct RemoveCard {
         pub card: CardRef,
@@ -179,6 +192,10 @@ wire! { replies:
         /// One for each of its repositories.
         pub worktrees: Vec<PathBuf>,
         pub subcards: Vec<Link>,
+        /// The stages that it crosses, in order.
+        pub route: Vec<Stage>,
+        /// How many agents it has had.
+        pub sessions: u32,
         /// The saved plan, while it waits for approval.
         pub nodes: Vec<Node>,
         /// The content that an approval would cover, or does.

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use grid_core::{
-    CardRef, DeliveryMode, Slug, Stage,
-    delivery::StepView,
+    CardRef, CheckRun, DeliveryMode, Landed, Slug, Stage,
+    delivery::{StepView, receipt::Statement},
     verification::{App, Row, RowKind, RowStatus},
 };
 
@@ -13,6 +13,11 @@ use crate::{CardReply, wire};
 wire! { requests:
     /// A card's delivery steps, and how its branches stand.
     pub struct ShowDelivery {
+        pub card: CardRef,
+    }
+
+    /// The receipts of a card's landings, checked against this home's key.
+    pub struct ListReceipts {
         pub card: CardRef,
     }
 
@@ -97,6 +102,8 @@ wire! { replies:
         pub summary: CardReply,
         pub steps: Vec<StepView>,
         pub branches: Vec<BranchView>,
+        /// The checks that passed on the merged result.
+        pub logs: Vec<CheckRun>,
     }
 
     pub struct BranchView {
@@ -110,6 +117,17 @@ wire! { replies:
         /// The same against the remote's copy of the branch.
         pub of_upstream: Option<(u32, u32)>,
         pub uncommitted: usize,
+    }
+
+    pub struct ReceiptList {
+        pub receipts: Vec<ReceiptView>,
+    }
+
+    pub struct ReceiptView {
+        pub landed: Landed,
+        /// Null if it does not verify.
+        pub statement: Option<Statement>,
+        pub fault: Option<String>,
     }
 
     pub struct ConflictList {

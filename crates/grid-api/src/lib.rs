@@ -1,10 +1,12 @@
 //! Grid's HTTP API. The router, the client and the OpenAPI document all come from the table in `routes`.
 
 mod agents;
+mod board;
 mod cards;
 mod client;
 mod delivery;
 mod execution;
+mod files;
 mod home;
 mod openapi;
 mod projects;
@@ -13,10 +15,12 @@ mod routes;
 mod system;
 
 pub use agents::*;
+pub use board::*;
 pub use cards::*;
 pub use client::Client;
 pub use delivery::*;
 pub use execution::*;
+pub use files::*;
 pub use home::{DaemonFile, Home};
 pub use openapi::openapi;
 pub use projects::*;

@@ -69,6 +69,9 @@ wire! { requests:
         pub repo: Option<PathBuf>,
         pub moved_to: Option<PathBuf>,
         pub delivery: Option<DeliveryMode>,
+        /// With no `delivery`, its work lands as the project's does again.
+        #[serde(default)]
+        pub inherits_delivery: bool,
     }
 
     /// Proposes a `grid.toml` from a repository's files, and with `write` saves it if there is none.
@@ -149,6 +152,8 @@ wire! { replies:
         pub path: PathBuf,
         pub text: String,
         pub written: bool,
+        /// Whether the repository has a `grid.toml` now.
+        pub exists: bool,
     }
 
     pub struct SharedFolder {
@@ -177,6 +182,8 @@ wire! { replies:
         #[serde(flatten)]
         pub named: Option<Setting>,
         pub settings: Vec<Setting>,
+        /// The keys that are set at this level, and not inherited.
+        pub chosen: Vec<String>,
     }
 }
 

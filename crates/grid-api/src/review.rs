@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use grid_core::{
     CardRef, ObjectId, Slug, Snapshot,
     review::{
-        ChangedFile, Decision, FileDecision, Finding, Point, Round, RoundVerdict, Severity, Source,
-        reading::{PlanStep, Rows},
+        ChangedFile, Decision, FileDecision, Finding, Point, Round, RoundVerdict, Severity, Source, reading::PlanStep,
     },
 };
 
-pub use grid_core::review::Comment;
+pub use grid_core::review::{Comment, reading::Rows};
 
 use crate::{CardReply, wire};
 
@@ -104,6 +103,12 @@ wire! { requests:
         pub diff: Option<String>,
     }
 
+    /// A card's comments, each at the line where it stands in this diff.
+    pub struct ListComments {
+        pub card: CardRef,
+        pub diff: String,
+    }
+
     /// One page of the files that a card changes.
     #[derive(Default)]
     pub struct ListChanges {
@@ -176,6 +181,10 @@ wire! { replies:
         pub card: Slug,
         pub path: String,
         pub decision: FileDecision,
+    }
+
+    pub struct CommentList {
+        pub comments: Vec<Comment>,
     }
 
     pub struct ChangeList {

@@ -24,6 +24,9 @@ macro_rules! routes {
         $each! {
             Post "/api/shutdown" Shutdown => Done;
             Post "/api/demo" WriteDemo => DemoWritten;
+            Post "/api/board/link" LinkToBoard => BoardLink;
+            Post "/api/board/sign-out" SignOutBrowsers => Done;
+            Get "/api/board/show" ShowBoard => Columns;
             Get "/api/plugin/ls" ListPlugins => PluginList;
             Post "/api/init" Init => ProjectReply;
             Get "/api/projects/ls" ListProjects => ProjectList;
@@ -37,6 +40,13 @@ macro_rules! routes {
             Post "/api/card/move" MoveCard => CardReply;
             Post "/api/card/land" LandCard => CardReply;
             Post "/api/card/edit" EditCard => CardReply;
+            Post "/api/card/rewrite" RewriteCard => CardReply;
+            Get "/api/card/sections" ShowSections => Rows;
+            Get "/api/card/file" ReadFile => FilePage;
+            Get "/api/card/log" ReadLog => TextPage;
+            Get "/api/card/receipts" ListReceipts => ReceiptList;
+            Post "/api/attachment/add" Attach => Attached;
+            Get "/api/attachment/show" ShowAttachment => Image;
             Post "/api/card/rm" RemoveCard => Removed;
             Post "/api/card/message" MessageAgent => CardReply;
             Post "/api/card/interrupt" InterruptAgent => CardReply;
@@ -70,6 +80,7 @@ macro_rules! routes {
             Post "/api/review/decide" DecideFinding => RoundReply;
             Post "/api/review/file" JudgeFile => FileJudged;
             Post "/api/review/comment" CommentOnLine => Comment;
+            Get "/api/review/comments" ListComments => CommentList;
             Get "/api/card/delivery" ShowDelivery => DeliveryPage;
             Post "/api/card/ship" Ship => CardReply;
             Post "/api/card/sync" SyncCard => CardReply;

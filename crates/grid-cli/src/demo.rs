@@ -29,7 +29,7 @@ pub fn run(cx: &Context, Args { force, workspace }: Args) -> Done {
     };
     cx.answer(&written, |text| {
         text.line(format!("demo written · {} cards · {}", written.cards, written.workspace.display()));
-        text.labelled("next", "grid card ls --project demo");
+        text.labelled("next", "grid open, or grid card ls --project demo");
     })
 }
 

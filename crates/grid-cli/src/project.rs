@@ -208,12 +208,20 @@ impl Verb {
             })
         };
         match self {
-            Verb::Move { name, path, repo } => {
-                change(ChangeRepo { project: name, repo: real(repo)?, moved_to: real(Some(path))?, delivery: None })
-            }
-            Verb::Delivery { name, mode, repo: repo @ Some(_) } => {
-                change(ChangeRepo { project: name, repo: real(repo)?, moved_to: None, delivery: Some(mode) })
-            }
+            Verb::Move { name, path, repo } => change(ChangeRepo {
+                project: name,
+                repo: real(repo)?,
+                moved_to: real(Some(path))?,
+                delivery: None,
+                inherits_delivery: false,
+            }),
+            Verb::Delivery { name, mode, repo: repo @ Some(_) } => change(ChangeRepo {
+                project: name,
+                repo: real(repo)?,
+                moved_to: None,
+                delivery: Some(mode),
+                inherits_delivery: false,
+            }),
             Verb::Rm { name } => cx.answer(&cx.call(&RemoveProject { project: name.clone() })?, |text| {
                 _ = text.line(format!("{name} removed"))
             }),

@@ -29,6 +29,8 @@ pub enum Verb {
     Tour,
     /// Make a git repository a project, starting the daemon if need be
     Init(project::Init),
+    /// Open the board in your browser, starting the daemon if need be
+    Open(daemon::Open),
     /// Start the daemon, and print its URL
     Start,
     /// Stop the daemon, and every process it started
@@ -101,6 +103,7 @@ impl Verb {
         !matches!(
             self,
             Verb::Tour
+                | Verb::Open(_)
                 | Verb::Start
                 | Verb::Stop(_)
                 | Verb::Restart(_)
@@ -113,6 +116,7 @@ impl Verb {
         match self {
             Verb::Tour => tour::run(),
             Verb::Init(args) => project::init(cx, args),
+            Verb::Open(args) => daemon::open(cx, args),
             Verb::Start => daemon::start(cx),
             Verb::Stop(args) => daemon::stop(cx, &args),
             Verb::Restart(args) => daemon::stop(cx, &args).and_then(|()| daemon::start(cx)),

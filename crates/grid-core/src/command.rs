@@ -62,6 +62,11 @@ pub enum Command {
         base: String,
         text: String,
     },
+    /// Like `Edit`, for the body alone.
+    Rewrite {
+        base: String,
+        body: String,
+    },
     Move {
         to: Stage,
         overrides: Vec<Override>,

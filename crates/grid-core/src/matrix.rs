@@ -8,7 +8,8 @@ words! {
     Effort, "level of effort" { Low, Medium, High, Xhigh, Max }
 }
 
-const STAGES: [Stage; 5] = [Stage::Prepare, Stage::Doing, Stage::Review, Stage::Deliver, Stage::Verify];
+/// The stages that have an agent, and so a column.
+pub const STAGES: [Stage; 5] = [Stage::Prepare, Stage::Doing, Stage::Review, Stage::Deliver, Stage::Verify];
 const RUNTIMES_OWN: &str = "default";
 
 /// One cell of the matrix, named as the setting `matrix.<difficulty>.<stage>`.

@@ -123,6 +123,40 @@ impl RungOrOff {
     }
 }
 
+/// The type of a setting.
+pub(crate) trait Typed {
+    /// Every value that it can have, or none if it is free text.
+    fn choices() -> Vec<&'static str> {
+        Vec::new()
+    }
+}
+
+impl Typed for Words {}
+impl<const LEAST: u32> Typed for Count<LEAST> {}
+impl Typed for Limit {}
+impl Typed for Rungs {}
+
+impl Typed for RungOrOff {
+    fn choices() -> Vec<&'static str> {
+        [vec!["off"], Rung::choices()].concat()
+    }
+}
+
+impl Typed for ModeOrAsk {
+    fn choices() -> Vec<&'static str> {
+        [vec!["ask"], DeliveryMode::choices()].concat()
+    }
+}
+
+/// What a form needs to know of a setting.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct About {
+    /// In Markdown.
+    pub meaning: &'static str,
+    /// Every value that it can have, or none if it is free text.
+    pub choices: Vec<&'static str>,
+}
+
 /// What is special about a setting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trait {
@@ -166,6 +200,13 @@ macro_rules! settings {
                     _ => drop(self.matrix.insert(cell(key)?, value.parse()?)),
                 }
                 Ok(())
+            }
+
+            pub fn about(key: &str) -> About {
+                match key {
+                    $($key => About { meaning: concat!($($doc),+).trim(), choices: <$kind>::choices() },)+
+                    _ => About::default(),
+                }
             }
 
             pub fn is(key: &str, wanted: Trait) -> bool {
@@ -306,6 +347,10 @@ impl Settings {
 pub struct Overrides(BTreeMap<String, String>);
 
 impl Overrides {
+    pub fn keys(&self) -> impl Iterator<Item = &String> {
+        self.0.keys()
+    }
+
     /// Sets a key, or with no value returns it to what it inherits.
     pub fn set(&mut self, key: &str, value: Option<&str>) -> Result<(), Refusal> {
         let mut read = Settings::default();

@@ -22,6 +22,12 @@ macro_rules! words {
             }
         }
 
+        impl $crate::settings::Typed for $name {
+            fn choices() -> Vec<&'static str> {
+                Self::ALL.iter().map(|word| word.as_str()).collect()
+            }
+        }
+
         impl std::str::FromStr for $name {
             type Err = $crate::Refusal;
 

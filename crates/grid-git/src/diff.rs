@@ -50,7 +50,7 @@ impl Repositories {
     }
 
     fn diffs(&self, card: &Slug) -> PathBuf {
-        self.logs.join(format!("{card}/diffs"))
+        self.logs_of(card).join("diffs")
     }
 
     pub fn patch(&self, card: &Slug, id: &str) -> Result<PathBuf, Refusal> {

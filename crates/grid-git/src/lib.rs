@@ -3,6 +3,7 @@
 //! Everything goes through the `git` program, so the user's hooks, filters and signing apply. Nothing here decides:
 //! it reads facts for the core, and carries out the core's effects.
 
+mod browse;
 mod changes;
 mod checks;
 mod cleanup;
@@ -32,6 +33,7 @@ use std::{
 use grid_agents::{Launcher, Slots};
 use grid_core::{Refusal, Slug};
 
+pub use browse::{Blob, look_up};
 pub use copies::reviewers_copy;
 pub use diff::{Diff, Range};
 pub use landing::Making;
@@ -85,7 +87,11 @@ impl Repositories {
 
     fn log(&self, card: &Slug, name: &str) -> PathBuf {
         let name = name.replace(|c: char| !c.is_alphanumeric(), "-");
-        self.logs.join(format!("{card}/{name}.log"))
+        self.logs_of(card).join(format!("{name}.log"))
+    }
+
+    pub fn logs_of(&self, card: &Slug) -> PathBuf {
+        self.logs.join(card.to_string())
     }
 }
 

@@ -23,11 +23,11 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 }
 
 /// Replaces a file, readable by its owner alone, so that a crash leaves either the old text or the new.
-pub fn write_durably(path: &Path, text: &str) -> Result<(), Refusal> {
+pub fn write_durably(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Refusal> {
     let folder = path.parent().unwrap_or(path);
     let write = || -> io::Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(text.as_bytes())?;
+        file.write_all(content.as_ref())?;
         file.as_file().sync_all()?;
         file.persist(path)?;
         File::open(folder)?.sync_all()

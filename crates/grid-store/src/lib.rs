@@ -2,6 +2,7 @@
 //!
 //! One writer thread commits in groups. A card's file is renamed into place after the commit and before the reply.
 
+mod attachments;
 mod demo;
 mod error;
 mod files;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use grid_core::{Actor, Card, CardRef, Event, Millis, Refusal, Slug, Stage, search::Query};
+use grid_core::{Actor, Card, CardRef, CardType, Event, Millis, Refusal, Rung, Slug, Stage, search::Query};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
@@ -29,6 +29,8 @@ pub struct Filter {
     pub open: bool,
     /// Only cards with something in the Queue.
     pub needs_owner: bool,
+    pub kind: Option<CardType>,
+    pub rung: Option<Rung>,
 }
 
 impl Filter {
@@ -45,8 +47,16 @@ impl Filter {
             if self.open { "stage != 'close'" } else { "1" },
             if self.needs_owner { "needs_owner" } else { "1" },
         ];
-        terms.join(" AND ")
+        let fields = [("kind", self.kind.map(CardType::as_str)), ("rung", self.rung.map(Rung::as_str))];
+        let fields =
+            fields.into_iter().filter_map(|(field, word)| Some(format!(" AND state ->> '{field}' = '{}'", word?)));
+        terms.join(" AND ") + &String::from_iter(fields)
     }
+}
+
+/// A term holds only letters, digits and spaces, so it cannot leave its quotes.
+fn phrases(query: &Query) -> String {
+    Vec::from_iter(query.terms.iter().map(|term| format!("\"{term}\"*"))).join(" ")
 }
 
 /// A file among the cards that cannot be read as one.
@@ -137,15 +147,41 @@ impl Reader {
 
     /// The newest matches first.
     pub fn search(&self, query: &Query, filter: &Filter, limit: u32) -> Answer<Vec<Card>> {
-        // A term holds only letters, digits and spaces, so it cannot leave its quotes.
-        let phrases: Vec<_> = query.terms.iter().map(|term| format!("\"{term}\"*")).collect();
         let sql = format!(
             "SELECT state FROM search CROSS JOIN cards ON number = search.rowid
              WHERE search MATCH ?3 AND {} ORDER BY search.rowid DESC LIMIT ?4",
             filter.clause()
         );
-        let params = params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?, phrases.join(" "), limit];
+        let params = params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?, phrases(query), limit];
         self.rows(&sql, params, |row| json(row, 0))
+    }
+
+    /// The most recently written matches, and how many there are in all.
+    pub fn latest(&self, query: Option<&Query>, filter: &Filter, limit: u32) -> Answer<(Vec<Card>, u32)> {
+        let found =
+            if query.is_some() { "+number IN (SELECT rowid FROM search WHERE search MATCH ?3)" } else { "?3 IS NULL" };
+        let (clause, stage) = (format!("{} AND {found}", filter.clause()), filter.stage.map(Stage::as_str));
+        let (projects, phrases) = (to_json(&filter.projects)?, query.map(phrases));
+        let latest = format!("{clause} ORDER BY version DESC LIMIT ?4");
+        let cards = self.cards_where(&latest, params![stage, projects, phrases, limit])?;
+        let total = match cards.len() as u32 {
+            all if all < limit => all,
+            _ => self
+                .value(&format!("SELECT count(*) FROM cards WHERE {clause}"), params![stage, projects, phrases])?
+                .unwrap_or(0),
+        };
+        Ok((cards, total))
+    }
+
+    /// How many items the Queue has.
+    pub fn waiting(&self) -> Answer<u32> {
+        Ok(self.value("SELECT coalesce(sum(needs_owner), 0) FROM cards WHERE needs_owner", [])?.unwrap_or(0))
+    }
+
+    /// The cards that have an event after one `seq`, up to another.
+    pub fn changed_between(&self, after: i64, last: i64) -> Answer<Vec<Slug>> {
+        let sql = "SELECT DISTINCT slug FROM events WHERE seq > ? AND seq <= ?";
+        self.rows(sql, [after, last], |row| Ok(text(row, 0)?.parse()?))
     }
 
     /// The cards with a turn or a check under way.

@@ -36,6 +36,8 @@ fn open_for_writing(path: &Path) -> Result<Connection> {
     if version == 0 {
         create(&connection)?;
     }
+    // No reader depends on an index, so adding one makes no new version of the format.
+    connection.execute_batch("CREATE INDEX IF NOT EXISTS cards_by_recency ON cards (stage, version)")?;
     Ok(connection)
 }
 

@@ -12,6 +12,7 @@ CREATE TABLE cards (
     parent INTEGER,
     is_busy INTEGER NOT NULL,
     has_session INTEGER NOT NULL,
+    -- How many items it has in the Queue.
     needs_owner INTEGER NOT NULL,
     state TEXT NOT NULL,
     version INTEGER NOT NULL,

@@ -149,13 +149,26 @@ impl Txn<'_> {
         on_disk: OnDisk,
     ) -> Result<Result<Decided, Need>, Refusal> {
         self.read.load_for(command, facts.now, &mut state)?;
-        let Decision { events, effects, refusal } = match decide(&state, command, facts) {
+        let decision = match decide(&state, command, facts) {
             Ok(decision) => decision,
             Err(need) => return Ok(Err(need)),
         };
+        let is_saved_edit =
+            facts.actor == Actor::File && matches!(command, Command::Edit { .. }) && decision.refusal.is_none();
+        self.record(state, decision, facts, on_disk, is_saved_edit).map(Ok)
+    }
+
+    /// An edit that was saved to the file is stored even if it comes to no event.
+    pub(crate) fn record(
+        &mut self,
+        mut state: State,
+        Decision { events, effects, refusal }: Decision,
+        facts: &Facts,
+        on_disk: OnDisk,
+        is_saved_edit: bool,
+    ) -> Result<Decided, Refusal> {
         let before = state.clone();
         events.iter().for_each(|event| apply(&mut state, event));
-        let is_saved_edit = facts.actor == Actor::File && matches!(command, Command::Edit { .. }) && refusal.is_none();
         if !events.is_empty() || is_saved_edit {
             self.store(&before, &mut state, on_disk)?;
             self.log(&state.card.slug, facts, &events)?;
@@ -173,7 +186,7 @@ impl Txn<'_> {
             self.read.execute(sql, [card.to_string(), to_json(&effect)?])?;
             self.own.effects.push(Queued { id: EffectId(self.read.db.last_insert_rowid()), card, effect });
         }
-        Ok(Ok(Decided { card: state.card, execution: state.execution, events, refusal }))
+        Ok(Decided { card: state.card, execution: state.execution, events, refusal })
     }
 
     fn store(&mut self, before: &State, state: &mut State, on_disk: OnDisk) -> Result<(), Refusal> {
@@ -265,7 +278,7 @@ impl Reader {
     pub(crate) fn put(&self, card: &Card, text: Option<&str>, words: Option<&str>) -> Result<(), Refusal> {
         let slug = &card.slug;
         let version = text.map(|text| self.add_version(slug, card.rev, text)).transpose()?;
-        let (parent, needs_owner) = (card.parent.as_ref().map(|parent| parent.number), !card.items().is_empty());
+        let (parent, needs_owner) = (card.parent.as_ref().map(|parent| parent.number), card.items().len() as u32);
         self.execute(
             "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, coalesce(?9, 0), NULL) ON CONFLICT DO UPDATE SET
              stage = ?3, is_busy = ?5, has_session = ?6, needs_owner = ?7, state = ?8, version = coalesce(?9, version),

@@ -25,6 +25,7 @@ use tokio::{
 
 use crate::{
     Places, VERSION,
+    browsers::Browsers,
     daemon::{Changes, Daemon},
     default_settings,
     effects::{self, Queues},
@@ -38,6 +39,8 @@ use crate::{
 pub const NAME: &str = "gridd";
 /// Leaves the terminal's session, so that closing the terminal does not stop the daemon.
 pub const DETACH_FLAG: &str = "--detach";
+
+const LAST_PORT_FILE: &str = "last-port";
 
 const USAGE: &str = "gridd runs Grid's daemon in the foreground. It takes no arguments, and reads GRID_HOME, \
                      GRID_WORKSPACE and GRID_PORT.\nMost people want `grid start`.";
@@ -69,7 +72,7 @@ fn answer(text: &str, status: u8) -> ExitCode {
 fn run() -> Result<(), Refusal> {
     let places = Places::from_env()?;
     let _lock = hold(&places.home)?;
-    let listener = listen(Places::port()?)?;
+    let listener = listen(Places::port()?, &places.home)?;
     let (queues, cards) = Queues::new();
     let daemon = Arc::new(assemble(places, queues.clone())?);
 
@@ -101,8 +104,11 @@ fn hold(home: &Home) -> Result<File, Refusal> {
     Err(Refusal::failure(format!("a daemon is already running in {}", home.root.display()), "see grid status"))
 }
 
-fn listen(port: u16) -> Result<TcpListener, Refusal> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+/// Where any port will do, the last one is tried first, so that an open board finds the daemon again.
+fn listen(port: u16, home: &Home) -> Result<TcpListener, Refusal> {
+    let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+    let last = (port == 0).then(|| fs::read_to_string(home.root.join(LAST_PORT_FILE)).ok()?.parse().ok()).flatten();
+    let listener = bind(last.unwrap_or(port)).or_else(|_| bind(port));
     listener.and_then(|listener| listener.set_nonblocking(true).map(|()| listener)).map_err(|error| {
         Refusal::failure(
             format!("cannot listen on 127.0.0.1:{port}: {error}"),
@@ -135,6 +141,7 @@ fn assemble(Places { home, workspace, .. }: Places, queues: Arc<Queues>) -> Resu
         runs: Default::default(),
         forecasts: Default::default(),
         tokens: Default::default(),
+        browsers: Browsers::load(&home),
         stopping: Default::default(),
         home,
         store,
@@ -189,6 +196,9 @@ fn announce(daemon: &Daemon, port: u16, rebuilt: usize) -> Result<(), Refusal> {
     let (url, workspace) = (format!("http://127.0.0.1:{port}"), daemon.store.layout.root.clone());
     tracing::info!("{NAME} {VERSION} listening on {url}, with the workspace {}", workspace.display());
     let file = DaemonFile { pid: std::process::id(), port, url, version: VERSION.into(), workspace, notices };
+    if Places::port()? == 0 {
+        publish(&daemon.home.root.join(LAST_PORT_FILE), port.to_string().as_bytes())?;
+    }
     publish(&daemon.home.token(), daemon.tokens.issue(Actor::Owner).as_bytes())?;
     publish(&daemon.home.daemon_file(), &serde_json::to_vec(&file).expect("its paths are UTF-8"))
 }

@@ -13,7 +13,7 @@ use grid_git::Repositories;
 use grid_store::{Store, Txn};
 use tokio::sync::{oneshot, watch};
 
-use crate::{forecast::Forecasts, runs::Runs, sessions::Sessions, tokens::Tokens};
+use crate::{browsers::Browsers, forecast::Forecasts, runs::Runs, sessions::Sessions, tokens::Tokens};
 
 pub struct Daemon {
     pub home: Home,
@@ -25,6 +25,7 @@ pub struct Daemon {
     pub runs: Runs,
     pub forecasts: Forecasts,
     pub tokens: Tokens,
+    pub browsers: Browsers,
     pub changes: Arc<Changes>,
     pub stopping: watch::Sender<bool>,
 }
@@ -38,14 +39,13 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[derive(Default)]
 pub struct Changes {
     pub any: watch::Sender<()>,
+    /// For what has no event: projects, settings, memory and browsers.
+    pub workspace: watch::Sender<()>,
     cards: Mutex<HashMap<u32, watch::Sender<()>>>,
 }
 
 impl Changes {
     pub fn announce(&self, cards: &[Slug]) {
-        if cards.is_empty() {
-            return;
-        }
         self.any.send_replace(());
         let mut watched = locked(&self.cards);
         // Dropping a sender wakes its receivers, and keeps the map to the cards being waited on.

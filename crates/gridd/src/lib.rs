@@ -2,6 +2,7 @@
 
 mod attendant;
 mod boot;
+mod browsers;
 mod card_copy;
 mod commands;
 mod daemon;

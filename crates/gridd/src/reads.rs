@@ -4,7 +4,7 @@ use grid_api::*;
 use grid_core::{Card, Project, Refusal, Settings, Stage, memory::SHARED, search::Query, text::CardFile};
 use grid_store::{Filter, Logged, Problem, Projects, Reader, Wanted};
 
-const DEFAULT_SEARCH_LIMIT: u32 = 50;
+const DEFAULT_LIMIT: u32 = 50;
 
 pub struct Board<'a> {
     pub reader: &'a Reader,
@@ -94,12 +94,49 @@ impl Read for SearchCards {
     }
 
     fn answer(&self, board: &Board) -> Result<CardList, Refusal> {
-        let (query, limit) = (Query::new(&self.text)?, self.limit.unwrap_or(DEFAULT_SEARCH_LIMIT));
+        let (query, limit) = (Query::new(&self.text)?, self.limit.unwrap_or(DEFAULT_LIMIT));
         let filter = board.filter(self.stage, self.project.as_deref())?;
         let mut cards = board.reader.search(&query, &filter, limit.saturating_add(1))?;
         let more = cards.len() > limit as usize;
         cards.truncate(limit as usize);
         board.list(cards, more)
+    }
+}
+
+impl Read for ShowBoard {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        None
+    }
+
+    fn answer(&self, board: &Board) -> Result<Columns, Refusal> {
+        let query = self.text.as_deref().map(Query::new).transpose()?;
+        let (kind, rung, needs_owner) = (self.kind, self.difficulty, self.needs_me);
+        let column = |stage: &Stage| {
+            let filter = Filter { kind, rung, needs_owner, ..board.filter(Some(*stage), self.project.as_deref())? };
+            let (cards, total) = board.reader.latest(query.as_ref(), &filter, self.limit.unwrap_or(DEFAULT_LIMIT))?;
+            Ok(Column {
+                stage: *stage,
+                total,
+                cards: cards.into_iter().map(|card| board.view(card)).collect::<Result<_, _>>()?,
+            })
+        };
+        let stages = Stage::ALL.iter().filter(|stage| self.stage.is_none_or(|only| only == **stage));
+        Ok(Columns {
+            columns: stages.map(column).collect::<Result<_, Refusal>>()?,
+            waiting: board.reader.waiting()?,
+            projects: board.projects.get().projects.iter().map(|project| project.name.clone()).collect(),
+            problems: board.reader.problems()?.into_iter().map(file_problem).collect(),
+        })
+    }
+}
+
+impl Read for ShowSections {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        None
+    }
+
+    fn answer(&self, board: &Board) -> Result<Rows, Refusal> {
+        Ok(board.reader.state(&board.reader.card(&self.card)?.slug, board.projects)?.rows())
     }
 }
 
@@ -110,7 +147,10 @@ impl Read for ShowCard {
 
     fn answer(&self, board: &Board) -> Result<CardPage, Refusal> {
         let card = board.reader.card(&self.card)?;
+        let settings = board.projects.settings(board.projects.get().project(&card.slug.project).ok());
         Ok(CardPage {
+            route: grid_core::Route::new(card.kind, settings.deliver_after).stages(),
+            sessions: card.sessions_opened,
             body: CardFile::split(&board.reader.text(&card.slug)?)?.body,
             base: card.checkouts.first().map(|checkout| checkout.base.clone()),
             worktrees: card.places().iter().filter(|own| own.ready).map(|own| own.path.clone()).collect(),
@@ -177,6 +217,7 @@ impl Read for GetSettings {
                 None => Settings::keys().map(|key| setting(&key)).collect::<Result<_, _>>()?,
             },
             named,
+            chosen: project.map_or(&workspace.settings, |project| &project.settings).keys().cloned().collect(),
         })
     }
 }

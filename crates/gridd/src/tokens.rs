@@ -9,17 +9,21 @@ use crate::daemon::locked;
 
 /// Keyed by digest, so that the time a look-up takes says nothing about a token.
 #[derive(Default)]
-pub struct Tokens(Mutex<HashMap<[u8; 32], Actor>>);
+pub struct Tokens(Mutex<HashMap<String, Actor>>);
 
-fn digest(token: &str) -> [u8; 32] {
-    Sha256::digest(token).into()
+pub fn digest(token: &str) -> String {
+    hex::encode(Sha256::digest(token))
+}
+
+pub fn secret() -> String {
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret).expect("the system gives random bytes");
+    hex::encode(secret)
 }
 
 impl Tokens {
     pub fn issue(&self, actor: Actor) -> String {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).expect("the system gives random bytes");
-        let token = hex::encode(secret);
+        let token = secret();
         locked(&self.0).insert(digest(&token), actor);
         token
     }

@@ -82,7 +82,10 @@ impl Daemon {
         let checkout = card.places().first().ok_or_else(|| Refusal::failure("it has no worktree", "move it again"))?;
         let (config, folder) = (grid_git::config(&checkout.repo)?, SessionFolder::of(&self.home, &session.id));
         let (copy, temp) = (folder.copy(&card.slug), folder.temp());
-        fs::create_dir_all(&temp).map_err(|error| Refusal::file(&temp, error))?;
+        let attachments = self.store.layout.attachments();
+        for folder in [&temp, &attachments] {
+            fs::create_dir_all(folder).map_err(|error| Refusal::file(folder, error))?;
+        }
 
         let mut path = bin_folder(&self.home).into_os_string();
         path.extend([":".into(), env::var_os("PATH").unwrap_or_default()]);
@@ -104,6 +107,7 @@ impl Daemon {
         let worktrees: Vec<_> = card.places().iter().map(place).collect();
         Ok(Turn {
             folder: folder.own(),
+            attachments,
             env,
             choice: state.settings.choice(card.rung, card.stage),
             opening: prompt::opening(

@@ -65,7 +65,7 @@ fn launch(turn: &Turn) -> Launch {
         argv.extend(["--resume".into(), conversation.into()]);
     }
     // Named as an added folder, the worktree still gives its CLAUDE.md.
-    for folder in turn.worktrees.iter().chain([&turn.folder]) {
+    for folder in turn.worktrees.iter().chain([&turn.folder, &turn.attachments]) {
         argv.extend(["--add-dir".into(), folder.into()]);
     }
     let clouds = CLOUDS.iter().filter(|(switch, _)| std::env::var_os(switch).is_some());

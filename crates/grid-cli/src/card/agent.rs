@@ -1,6 +1,6 @@
 //! `grid card message`, `interrupt`, `restart` and `transcript`
 
-use grid_api::{CardReply, ReadTranscript};
+use grid_api::{CardReply, ReadTranscript, TranscriptPage};
 use grid_core::{CardRef, Refusal};
 
 use super::{OneCard, add_what_follows};
@@ -45,21 +45,22 @@ pub fn transcript(cx: &Context, Transcript { which: OneCard { card }, session, f
     let read = |card: &CardRef, session, from| -> Result<_, Refusal> {
         cx.call(&ReadTranscript { card: card.clone(), session, from })
     };
-    let mut page = read(&card, session, from)?;
+    let mut reply = read(&card, session, from)?;
     if cx.output.json {
-        return cx.answer(&page, |_| {});
+        return cx.answer(&reply, |_| {});
     }
-    if from.is_none() && page.from > 0 {
+    if from.is_none() && reply.page.from > 0 {
         Text::default()
-            .labelled("note", format!("{} earlier bytes are left out; --from 0 prints all", page.from))
+            .labelled("note", format!("{} earlier bytes are left out; --from 0 prints all", reply.page.from))
             .print_aside();
     }
     loop {
+        let TranscriptPage { page, number, live, .. } = reply;
         Text::default().add(PLAIN, &page.text).print();
         let is_behind = page.next < page.size && !page.text.is_empty();
-        if !(is_behind || (follow && page.live)) || !reader_stays(!is_behind) {
+        if !(is_behind || (follow && live)) || !reader_stays(!is_behind) {
             return Ok(());
         }
-        page = read(&card, Some(page.number), Some(page.next))?;
+        reply = read(&card, Some(number), Some(page.next))?;
     }
 }

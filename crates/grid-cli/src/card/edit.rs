@@ -1,8 +1,9 @@
-//! `grid card edit`, `grid card rm` and `grid card open`
+//! `grid card edit`, `grid card attach`, `grid card rm` and `grid card open`
 
-use std::{env, process::Command};
+use std::{env, fs::File, io::Read, path::Path, process::Command};
 
-use grid_api::{EditCard, RemoveCard, ShowCard};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use grid_api::{Attach, EditCard, REQUEST_CAP_BYTES, RemoveCard, RewriteCard, ShowCard};
 use grid_core::{CardRef, CardType, Refusal, Rung};
 
 use super::OneCard;
@@ -42,6 +43,17 @@ pub fn run(cx: &Context, Args { which: OneCard { card }, title, kind, difficulty
             text.labelled("waiting", super::list::waiting(card));
         }
     })
+}
+
+pub fn attach(cx: &Context, card: CardRef, image: &Path) -> Done {
+    let mut bytes = Vec::new();
+    let read = File::open(image).and_then(|file| file.take(REQUEST_CAP_BYTES as u64).read_to_end(&mut bytes));
+    read.map_err(|error| Refusal::usage(format!("cannot read {}: {error}", image.display()), "name an image file"))?;
+    let page = cx.call(&ShowCard { card: card.clone() })?;
+    let attached = cx.call(&Attach { base64: BASE64_STANDARD.encode(bytes) })?;
+    let body = format!("{}\n\n{}", page.body.trim_end(), attached.markdown).trim_start_matches('\n').into();
+    let slug = cx.call(&RewriteCard { card, base: page.body, body })?.card.slug;
+    cx.answer(&attached, |text| _ = text.line(format!("{slug} has the image {}", attached.path.display())))
 }
 
 pub fn remove(cx: &Context, card: CardRef) -> Done {

@@ -64,6 +64,13 @@ pub enum Verb {
     Attention(attention::Verb),
     /// Change a card's title, type, difficulty or blockers
     Edit(edit::Args),
+    /// Add an image to a card, where its agents can read it
+    Attach {
+        #[command(flatten)]
+        which: OneCard,
+        /// A PNG, JPEG, GIF or WebP file
+        image: std::path::PathBuf,
+    },
     /// Take a card that has no worktree off the board
     Rm(OneCard),
     /// Open a card's worktree in your editor
@@ -109,6 +116,7 @@ impl Verb {
             }
             Verb::Attention(verb) => verb.run(cx),
             Verb::Edit(args) => edit::run(cx, args),
+            Verb::Attach { which, image } => edit::attach(cx, which.card, &image),
             Verb::Rm(args) => edit::remove(cx, args.card),
             Verb::Open(args) => edit::open(cx, args.card),
             Verb::Message(agent::Message { which, text }) => {

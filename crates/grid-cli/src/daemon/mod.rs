@@ -2,6 +2,7 @@
 
 mod doctor;
 mod logs;
+mod open;
 mod start;
 mod status;
 mod stop;
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 
 pub use doctor::doctor;
 pub use logs::{follow, logs};
+pub use open::{Open, open};
 pub use start::{ensure_running, start};
 pub use status::status;
 pub use stop::{Stop, stop};

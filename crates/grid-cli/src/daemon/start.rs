@@ -26,7 +26,10 @@ pub fn start(cx: &Context) -> Done {
     let before = cx.daemon()?.map(|daemon| daemon.pid);
     let daemon = ensure_running(cx)?;
     let state = if before == Some(daemon.pid) { "is already running" } else { "started" };
-    Text::from(format!("gridd {state} · pid {} · {}", daemon.pid, daemon.url)).print();
+    let mut text = Text::from(format!("gridd {state} · pid {} · {}", daemon.pid, daemon.url));
+    // An agent is refused a link, and has no use for one.
+    super::open::link(cx, &daemon).into_iter().for_each(|link| _ = text.labelled("board", link));
+    text.print();
     Ok(())
 }
 

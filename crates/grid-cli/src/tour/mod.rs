@@ -54,6 +54,9 @@ pub fn run() -> Done {
          cd your-repository\n  grid init\n  grid card new \"What you want done\" --stage prepare",
     )
     .print();
+
+    say("The board", "All of this can be done from the browser. To look around a board that already has cards:");
+    Text::from("  grid demo\n  grid open").print();
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use super::{Draft, Ruled};
 use crate::{
     Command, Effect, Event, Refusal,
-    text::{CardFile, Fields, merge},
+    text::{CardFile, Fields, clean, merge, union},
 };
 
 impl Draft<'_> {
@@ -38,6 +38,12 @@ impl Draft<'_> {
             self.effect(Effect::Submit { card: self.slug(), actor: self.facts.actor.clone(), command });
         }
         Ok(())
+    }
+
+    pub(super) fn rewrite(&mut self, base: &str, body: &str) -> Ruled {
+        let mut merged = union(&clean(base), &self.state.file.body, &clean(body));
+        merged.extend((!merged.is_empty() && !merged.ends_with('\n')).then_some('\n'));
+        Ok(self.write_body(merged)?)
     }
 
     fn put_back(&mut self, reason: &str) {

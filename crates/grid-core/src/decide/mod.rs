@@ -106,6 +106,7 @@ impl<'a> Draft<'a> {
             Command::File(new) => self.file(new),
             Command::Restore { text, checkouts } => self.restore(text, checkouts),
             Command::Edit { base, text } => self.edit(base, text),
+            Command::Rewrite { base, body } => self.rewrite(base, body),
             Command::Move { to, overrides } => self.move_to(*to, overrides),
             Command::Advance { from } => self.advance(*from),
             Command::Unblock => self.unblock(),

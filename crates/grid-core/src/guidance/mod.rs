@@ -48,14 +48,19 @@ impl Topic {
         self.built_in().0
     }
 
+    /// Its text where the workspace has no wording of its own.
+    pub fn usual_text(self) -> &'static str {
+        self.built_in().1
+    }
+
     /// What a prompt carries. The workspace's own wording is carried whole.
     pub fn brief(self, settings: &Settings) -> String {
-        self.own_wording(settings).unwrap_or_else(|| self.built_in().1.split("\n\n").next().unwrap_or_default().into())
+        self.own_wording(settings).unwrap_or_else(|| self.usual_text().split("\n\n").next().unwrap_or_default().into())
     }
 
     pub fn page(self, page: usize, settings: &Settings) -> Result<Page, Refusal> {
         const ROOM_FOR_NEXT: usize = 100;
-        let text = self.own_wording(settings).unwrap_or_else(|| self.built_in().1.into());
+        let text = self.own_wording(settings).unwrap_or_else(|| self.usual_text().into());
         let all = pages(&text, PAGE_CAP - ROOM_FOR_NEXT);
         let text = page.checked_sub(1).and_then(|index| all.get(index)).ok_or_else(|| {
             Refusal::usage(format!("{self} has no page {page}"), format!("ask for a page from 1 to {}", all.len()))

@@ -27,7 +27,7 @@ pub fn merge(base: &CardFile, ours: &CardFile, theirs: &CardFile, fields: &Field
     merged
 }
 
-fn union(base: &str, ours: &str, theirs: &str) -> String {
+pub(crate) fn union(base: &str, ours: &str, theirs: &str) -> String {
     if ours == base || ours == theirs {
         return theirs.into();
     }

@@ -9,6 +9,7 @@ mod sections;
 pub use fields::Fields;
 pub use file::{CardFile, FILE_CAP_BYTES, Flaw, too_large};
 pub use merge::merge;
+pub(crate) use merge::union;
 pub use review::{REVIEW_HEADINGS, with_review_block};
 pub(crate) use sections::sealed;
 pub use sections::{Section, last_block, sections, with_item};

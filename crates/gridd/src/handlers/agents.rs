@@ -1,6 +1,6 @@
 //! Requests about agents and the Queue.
 
-use std::{io, path::Path, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use grid_api::*;
 use grid_core::{
@@ -10,13 +10,7 @@ use grid_core::{
 };
 
 use super::Handle;
-use crate::{
-    card_copy::SessionFolder,
-    daemon::Daemon,
-    pages::{line_start, read_page},
-};
-
-const PAGE_BYTES: u64 = 64 << 10;
+use crate::{card_copy::SessionFolder, daemon::Daemon, pages::page_of_log};
 
 impl Handle for AnswerItem {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CardReply, Refusal> {
@@ -61,22 +55,8 @@ impl Handle for ReadTranscript {
         let session = SessionId::new(&card.slug, number);
         let live = card.session.is_some_and(|open| open.id == session && open.is_live());
         let path = SessionFolder::of(&daemon.home, &session).transcript();
-        let mut page =
-            TranscriptPage { session, number, sessions, text: String::new(), from: 0, next: 0, size: 0, live };
-        match fill(&mut page, &path, self.from) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Refusal::file(&path, error)),
-            _ => Ok(page),
-        }
+        Ok(TranscriptPage { page: page_of_log(&path, self.from, live)?, session, number, sessions, live })
     }
-}
-
-fn fill(page: &mut TranscriptPage, path: &Path, from: Option<u64>) -> io::Result<()> {
-    page.size = path.metadata()?.len();
-    page.from =
-        from.map_or_else(|| line_start(path, page.size.saturating_sub(PAGE_BYTES), page.size), Ok)?.min(page.size);
-    let end = page.size.min(page.from + PAGE_BYTES);
-    (page.text, page.next) = read_page(path, page.from..end, page.live || end < page.size)?;
-    Ok(())
 }
 
 impl Handle for InstallHooks {

@@ -79,6 +79,7 @@ macro_rules! commands {
 
 commands! {
     MoveCard { stage, overrides } => Command::Move { to: stage, overrides };
+    RewriteCard { base, body } => Command::Rewrite { base, body };
     ApprovePlan {} => Command::ApprovePlan;
     MessageAgent { text } => Command::Message { text };
     InterruptAgent {} => Command::Interrupt;

@@ -44,11 +44,8 @@ impl Handle for ListChanges {
     async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<ChangeList, Refusal> {
         let state = daemon.state(&daemon.card(self.card)?.slug)?;
         let Diff { id, ranges, files } = daemon.diff(&state, self.diff.as_deref(), self.since_review).await?;
-        let standing = state
-            .review
-            .verdicts
-            .iter()
-            .filter(|verdict| verdict.decision == FileDecision::Approve || !verdict.is_sent);
+        let standing =
+            state.review.verdicts.iter().filter(|verdict| verdict.decision != FileDecision::Skip || !verdict.is_sent);
         let verdicts: HashMap<_, _> = standing.map(|verdict| (&verdict.file, verdict.decision)).collect();
         let (snapshots, handed_in): (Vec<_>, _) =
             (ranges.into_iter().map(|range| range.to).collect(), &state.card.handed_in);
@@ -70,6 +67,18 @@ impl Handle for ListChanges {
             list.files.push(FileRow { size, verdict: verdicts.get(&change.key).copied(), change });
         }
         Ok(list)
+    }
+}
+
+impl Handle for ListComments {
+    async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<CommentList, Refusal> {
+        let State { card, review, .. } = daemon.state(&daemon.card(self.card)?.slug)?;
+        if review.comments.is_empty() {
+            return Ok(CommentList { comments: Vec::new() });
+        }
+        let ranges = daemon.repositories.known_diff(&card.slug, &self.diff)?.ranges;
+        let snapshots: Vec<_> = ranges.into_iter().map(|range| range.to).collect();
+        Ok(CommentList { comments: daemon.repositories.followed(review.comments, &snapshots).await? })
     }
 }
 

@@ -7,6 +7,7 @@ use grid_core::{
     Actor, Card, Command, Refusal, autoconfigure, config,
     verification::{Row, RowKind, RowStatus},
 };
+use grid_git::receipts::{KEY_FILE, Verified, verify};
 
 use super::Handle;
 use crate::{daemon::Daemon, runs::WAIT_FOR_RUNS};
@@ -36,7 +37,22 @@ impl Handle for ShowDelivery {
                 (checkout.repo.clone(), checkout.branch.clone(), checkout.base.clone(), checkout.mode);
             branches.push(BranchView { repo, branch, base, mode, ahead, behind, of_upstream, uncommitted });
         }
-        Ok(DeliveryPage { steps: card.steps(), branches, summary: daemon.board(|board| board.summary(card))? })
+        let parts = card.delivery.iter().flat_map(|delivery| &delivery.parts);
+        let logs = parts.flat_map(|part| &part.checked).flat_map(|checked| checked.runs.clone()).collect();
+        Ok(DeliveryPage { logs, steps: card.steps(), branches, summary: daemon.board(|board| board.summary(card))? })
+    }
+}
+
+impl Handle for ListReceipts {
+    async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<ReceiptList, Refusal> {
+        let (keys, mut receipts) = (Vec::from_iter(fs::read_to_string(daemon.home.root.join(KEY_FILE))), Vec::new());
+        for landed in daemon.card(self.card)?.landed {
+            for Verified { statement, .. } in verify(&landed.repo, &landed.commit.0, &keys).await? {
+                let fault = statement.as_ref().err().map(ToString::to_string);
+                receipts.push(ReceiptView { landed: landed.clone(), statement: statement.ok(), fault });
+            }
+        }
+        Ok(ReceiptList { receipts })
     }
 }
 

@@ -5,6 +5,7 @@ mod cards;
 mod changes;
 mod delivery;
 mod execution;
+mod files;
 mod filing;
 mod projects;
 mod review;

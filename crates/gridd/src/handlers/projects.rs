@@ -192,7 +192,7 @@ impl Handle for RemoveProject {
 impl Handle for ChangeRepo {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<ProjectReply, Refusal> {
         actor.must_manage("change a project")?;
-        let Self { project, repo, moved_to, delivery } = self;
+        let Self { project, repo, moved_to, delivery, inherits_delivery } = self;
         let from = daemon.store.projects.get().project(&project)?.clone().repo_mut(repo.as_deref())?.path.clone();
         let mut to = from.clone();
         if let Some(folder) = moved_to {
@@ -218,11 +218,11 @@ impl Handle for ChangeRepo {
             // A fold remembers its projects as they were, for when it is undone.
             let folded = workspace.folds.iter_mut().flat_map(|fold| &mut fold.projects);
             for repo in folded.flat_map(|project| &mut project.repos).filter(|repo| repo.path == from) {
-                (repo.path, repo.delivery) = (to.clone(), delivery.or(repo.delivery));
+                (repo.path, repo.delivery) = (to.clone(), delivery.or(repo.delivery.filter(|_| !inherits_delivery)));
             }
             let project = workspace.project_mut(&project)?;
             let repo = project.repo_mut(Some(&from))?;
-            (repo.path, repo.delivery) = (to, delivery.or(repo.delivery));
+            (repo.path, repo.delivery) = (to, delivery.or(repo.delivery.filter(|_| !inherits_delivery)));
             Ok(project.clone())
         })?;
         daemon.reconsider().await?;
@@ -245,6 +245,6 @@ impl Handle for Autoconfigure {
                 ));
             }
         }
-        Ok(Proposal { path, text, written })
+        Ok(Proposal { exists: path.exists(), path, text, written })
     }
 }

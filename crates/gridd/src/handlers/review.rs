@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use grid_api::*;
 use grid_core::{
-    Actor, CardRef, Command, Event, Refusal, Slug, State,
+    Actor, CardRef, Checkout, Command, Event, Refusal, Slug, State,
     review::{Finding, Point},
 };
 
@@ -41,14 +41,7 @@ impl Handle for ShowReview {
 
 /// The card's own repositories first, then any others, then what is in none.
 fn journal(daemon: &Daemon, state: &State) -> Vec<JournalGroup> {
-    let (slug, mut groups) = (&state.card.slug, BTreeMap::new());
-    let planned = state
-        .project
-        .repos
-        .iter()
-        .enumerate()
-        .map(|(at, repo)| grid_core::Checkout::planned(slug, repo, at, &daemon.home.worktrees()));
-    let checkouts: Vec<_> = state.card.checkouts.iter().cloned().chain(planned).collect();
+    let (checkouts, mut groups) = (daemon.checkouts_ever(state), BTreeMap::new());
     for (path, source) in &state.review.journal {
         let own =
             checkouts.iter().find(|checkout| path.starts_with(&checkout.path)).map(|checkout| checkout.repo.clone());
@@ -77,6 +70,15 @@ impl Handle for AddAttention {
 }
 
 impl Daemon {
+    /// The card's checkouts, and those that it would have had, since a closed card's text still names them.
+    pub(super) fn checkouts_ever(&self, state: &State) -> Vec<Checkout> {
+        let usual = self.home.worktrees();
+        let repos = state.project.repos.iter().enumerate();
+        let planned =
+            repos.map(|(at, repo)| Checkout::planned(&state.card.slug, repo, at, state.settings.worktrees_in(&usual)));
+        state.card.checkouts.iter().cloned().chain(planned).collect()
+    }
+
     fn round(&self, card: Slug, is_meant: impl Fn(&Finding) -> bool) -> Result<RoundReply, Refusal> {
         let round = self.state(&card)?.review.rounds.pop().expect("a round's command is refused without a round");
         Ok(RoundReply { finding: round.findings.iter().find(|finding| is_meant(finding)).cloned(), round, card })

@@ -9,26 +9,32 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use grid_api::{ASSISTANT_HEADER, Failure, HEALTH_PATH};
+use grid_api::{ASSISTANT_HEADER, Failure};
 use grid_core::{Actor, Refusal};
 
 use crate::daemon::Daemon;
 
-pub async fn admit(State(daemon): State<Arc<Daemon>>, mut request: Request, next: Next) -> Response {
-    let refuse = |status: StatusCode, error| (status, Json(Failure { error })).into_response();
+/// Every request passes this.
+pub async fn only_local(request: Request, next: Next) -> Response {
     if !is_local(request.headers()) {
-        let refusal =
-            Refusal::failure("the request names another host or origin", "use the URL that grid status prints");
-        return refuse(StatusCode::FORBIDDEN, refusal);
-    }
-    if request.uri().path() != HEALTH_PATH {
-        let Some(actor) = actor(&daemon, request.headers()) else {
-            let fix = "an agent's token ends with its session, and checks have none; the owner's is in <GRID_HOME>/active-token";
-            return refuse(StatusCode::UNAUTHORIZED, Refusal::failure("the daemon does not know this token", fix));
-        };
-        request.extensions_mut().insert(actor);
+        let error = Refusal::failure("the request names another host or origin", "use the URL that grid status prints");
+        return (StatusCode::FORBIDDEN, Json(Failure { error })).into_response();
     }
     next.run(request).await
+}
+
+pub async fn identify(State(daemon): State<Arc<Daemon>>, mut request: Request, next: Next) -> Response {
+    let Some(actor) = actor(&daemon, request.headers()) else {
+        let fix =
+            "an agent's token ends with its session, and checks have none; the owner's is in <GRID_HOME>/active-token";
+        return unknown(Refusal::failure("the daemon does not know this token", fix));
+    };
+    request.extensions_mut().insert(actor);
+    next.run(request).await
+}
+
+pub fn unknown(error: Refusal) -> Response {
+    (StatusCode::UNAUTHORIZED, Json(Failure { error })).into_response()
 }
 
 /// `Host` stops DNS rebinding, and `Origin` stops a page on any other site or port. The port is free to differ from
@@ -40,9 +46,13 @@ fn is_local(headers: &HeaderMap) -> bool {
         && headers.get(header::ORIGIN).is_none_or(|origin| *origin == format!("http://{host}"))
 }
 
-fn actor(daemon: &Daemon, headers: &HeaderMap) -> Option<Actor> {
-    let token = headers.get(header::AUTHORIZATION)?.to_str().ok()?.strip_prefix("Bearer ")?;
-    Some(match daemon.tokens.holder(token.trim())? {
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    Some(headers.get(header::AUTHORIZATION)?.to_str().ok()?.strip_prefix("Bearer ")?.trim())
+}
+
+pub fn actor(daemon: &Daemon, headers: &HeaderMap) -> Option<Actor> {
+    let token = bearer(headers)?;
+    Some(match daemon.tokens.holder(token).or_else(|| daemon.browsers.knows(token).then_some(Actor::Owner))? {
         Actor::Owner if headers.contains_key(ASSISTANT_HEADER) => Actor::Assistant,
         actor => actor,
     })

@@ -1,7 +1,9 @@
 //! The HTTP server: one handler for each row of the route table.
 
+mod board;
 mod events;
 mod guard;
+mod pulse;
 
 use std::sync::Arc;
 
@@ -19,6 +21,10 @@ use grid_core::{Actor, Refusal};
 use serde::de::DeserializeOwned;
 
 use crate::{VERSION, daemon::Daemon, handlers::Handle};
+
+/// How the paths start of the routes that change something other than a card.
+const EVENTLESS: [&str; 6] =
+    ["/api/init", "/api/project", "/api/settings", "/api/memory", "/api/worktree", "/api/board/sign-out"];
 
 pub async fn serve(listener: tokio::net::TcpListener, daemon: Arc<Daemon>) {
     let mut stopping = daemon.stopping.subscribe();
@@ -40,11 +46,15 @@ fn router(daemon: Arc<Daemon>) -> Router {
     grid_api::routes!(table)
         .route(EVENTS_PATH, get(events::follow))
         .route(OPENAPI_PATH, get(|| async { Json(grid_api::openapi()) }))
-        .route(HEALTH_PATH, get(health))
+        .merge(board::views())
         .fallback(unknown)
         .method_not_allowed_fallback(unknown)
-        .with_state(daemon.clone())
-        .layer(middleware::from_fn_with_state(daemon, guard::admit))
+        .layer(middleware::from_fn_with_state(daemon.clone(), guard::identify))
+        // Only what follows needs no token.
+        .route(HEALTH_PATH, get(health))
+        .merge(board::front_door())
+        .with_state(daemon)
+        .layer(middleware::from_fn(guard::only_local))
 }
 
 fn handler<R: Handle>() -> MethodRouter<Arc<Daemon>> {
@@ -71,6 +81,9 @@ async fn answer<R: Handle>(daemon: Arc<Daemon>, actor: Actor, request: Request) 
     if R::METHOD == Method::Post {
         // The command may have rewritten the card, and its own answer matters more than a failure here.
         let _ = daemon.merge_copy(&actor).await;
+        if EVENTLESS.iter().any(|start| R::PATH.starts_with(start)) {
+            daemon.changes.workspace.send_replace(());
+        }
     }
     reply
 }

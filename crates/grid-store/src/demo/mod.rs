@@ -1,7 +1,9 @@
 //! A board to look around in. Its project has no repository, so moving its cards starts no agent.
 
+mod progress;
+
 use grid_core::{
-    Actor, CardType, Command, Facts, Refusal, Rung, Slug, Stage,
+    Actor, CardType, Command, Decision, Facts, Refusal, Rung, Slug, Stage,
     text::{CardFile, Fields},
 };
 
@@ -65,7 +67,10 @@ const SAMPLES: [Sample; 9] = [
         rung: Rung::Easy,
         request: "The keyboard covers the submit button.",
         plan: "1. Scroll the focused field into view.",
-        review: Some(("The form now moves on focus. Is that too abrupt?", "The form scrolls above the keyboard.")),
+        review: Some((
+            "- [minor] The form now moves on focus. It may feel abrupt on a slow phone.",
+            "The form scrolls above the keyboard.",
+        )),
     },
     Sample {
         title: "Round tax once per order",
@@ -74,7 +79,10 @@ const SAMPLES: [Sample; 9] = [
         rung: Rung::Hard,
         request: "Totals are a cent out when an order has many lines.",
         plan: "1. Sum the lines before rounding.\n2. Add the failing order as a test.",
-        review: Some(("Past invoices keep their old totals.", "Tax is rounded on the total, not on each line.")),
+        review: Some((
+            "- [important] Past invoices keep their old totals. Reprinting one will not match a fresh order.",
+            "Tax is rounded on the total, not on each line.",
+        )),
     },
     Sample {
         title: "Upgrade the database driver",
@@ -142,6 +150,9 @@ impl Txn<'_> {
             let command = Command::Restore { text: sample.text(blocker.into_iter().collect()), checkouts: Vec::new() };
             let facts = Facts::new(Actor::Grid, crate::now());
             let _ = self.run(self.unfiled(&slug)?, &command, &facts, OnDisk::Nothing)?;
+            let (text, events) = (self.read.text(&slug)?, progress::of(position, &slug));
+            let decision = Decision { events, ..Decision::default() };
+            self.record(self.load(&slug, &text)?, decision, &facts, OnDisk::Text(&text), false)?;
         }
         Ok(SAMPLES.len())
     }

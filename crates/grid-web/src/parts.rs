@@ -1,0 +1,154 @@
+//! Small pieces that several views draw.
+
+use std::{fmt::Display, path::Path};
+
+use grid_api::SessionView;
+use grid_core::{Millis, SessionStatus, Slug, Stage, review::Severity};
+use maud::{Markup, Render, html};
+
+use crate::address;
+
+/// How something stands, whatever its own vocabulary calls that.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tone {
+    Good,
+    Bad,
+    Warn,
+    Busy,
+    Waiting,
+    Off,
+}
+
+impl Tone {
+    pub fn class(self) -> &'static str {
+        match self {
+            Tone::Good => "good",
+            Tone::Bad => "bad",
+            Tone::Warn => "warn",
+            Tone::Busy => "busy",
+            Tone::Waiting => "waiting",
+            Tone::Off => "off",
+        }
+    }
+
+    pub fn icon(self) -> Markup {
+        html! { svg.icon.(self.class()) aria-hidden="true" { use href={ "#i-" (self.class()) } {} } }
+    }
+
+    pub fn pill(self, label: impl Render) -> Markup {
+        html! { span.pill.(self.class()) { (label) } }
+    }
+}
+
+pub fn icon(name: &str) -> Markup {
+    html! { svg.icon aria-hidden="true" { use href={ "#i-" (name) } {} } }
+}
+
+/// `very-hard` as `Very hard`.
+pub fn label(word: impl Display) -> String {
+    let word = word.to_string().replace('-', " ");
+    let mut letters = word.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+pub fn stage_icon(stage: Stage) -> Markup {
+    html! { svg.icon.{ "stage-" (stage) } aria-hidden="true" { use href={ "#i-" (stage) } {} } }
+}
+
+pub fn severity(severity: Severity) -> Markup {
+    html! { svg.icon.(severity) role="img" aria-label=(label(severity)) { use href={ "#i-" (severity) } {} } }
+}
+
+pub fn agent(session: &SessionView) -> Markup {
+    let tone = match session.status {
+        SessionStatus::Running => Tone::Busy,
+        SessionStatus::Waiting | SessionStatus::Paused => Tone::Warn,
+        SessionStatus::Failed => Tone::Bad,
+        SessionStatus::Queued => Tone::Waiting,
+        SessionStatus::Idle | SessionStatus::Stopped => Tone::Off,
+    };
+    html! {
+        span.agent {
+            span.dot.(tone.class()) {} (label(session.role)) " " (session.status)
+            @if let Some(at) = session.resumes_at { " until " (time(at)) }
+        }
+    }
+}
+
+/// The browser rewrites it in the reader's own time zone.
+pub fn time(at: Millis) -> Markup {
+    let at = jiff::Timestamp::from_millisecond(at).unwrap_or_default();
+    html! { time datetime=(at) { (at.strftime("%b %-d, %H:%M UTC")) } }
+}
+
+pub fn card_link(card: &Slug) -> Markup {
+    html! { a.ref href=(address::card(card)) { (card) } }
+}
+
+pub fn folder_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
+}
+
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        0..1_000 => format!("{bytes} B"),
+        1_000..1_000_000 => format!("{} kB", bytes / 1_000),
+        1_000_000..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
+        _ => format!("{:.1} GB", bytes as f64 / 1e9),
+    }
+}
+
+pub fn options<T: Display + PartialEq>(all: &[T], chosen: Option<&T>) -> Markup {
+    html! { @for one in all { option value=(one) selected[chosen == Some(one)] { (label(one)) } } }
+}
+
+pub fn panel(heading: &str, content: Markup) -> Markup {
+    panel_with(heading, html! {}, content)
+}
+
+/// `aside` stands at the far end of the heading.
+pub fn panel_with(heading: &str, aside: Markup, content: Markup) -> Markup {
+    html! {
+        section.panel id={ "panel-" (heading.to_lowercase().replace(' ', "-")) } {
+            header { h2 { (heading) } .spacer {} (aside) }
+            (content)
+        }
+    }
+}
+
+/// One line, with the rest on a click.
+pub fn fold(id: &str, is_open: bool, line: Markup, rest: Markup) -> Markup {
+    html! { details.fold id=(id) open[is_open] { summary data-item { (line) (icon("chevron")) } .fold-body { (rest) } } }
+}
+
+pub fn empty(symbol: &str, heading: &str, text: impl Render) -> Markup {
+    html! { .empty { (icon(symbol)) h2 { (heading) } p { (text) } } }
+}
+
+/// A link to another site, which only the web's own schemes can be.
+pub fn is_web_address(address: &str) -> bool {
+    address.starts_with("https://") || address.starts_with("http://")
+}
+
+pub fn outside_link(address: &str, text: impl Render) -> Markup {
+    html! {
+        @if is_web_address(address) { a.link href=(address) target="_blank" rel="noopener noreferrer" title=(address) { (text) } }
+        @else { (text) }
+    }
+}
+
+/// Text in which no character can hide, or reorder what is read.
+pub fn exactly(text: &str) -> Markup {
+    let hides = |c: char| {
+        (c.is_control() && !matches!(c, '\t' | '\n'))
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200b}' | '\u{2028}' | '\u{2029}')
+    };
+    html! {
+        @for run in text.split_inclusive(hides) {
+            @match run.chars().next_back().filter(|last| hides(*last)) {
+                Some(last) => { (run[..run.len() - last.len_utf8()]) span.unseen { @if last == '\r' { "CR" } @else { (format!("U+{:04X}", last as u32)) } } }
+                None => (run),
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! A refusal, with its reason and its fix.
+
+use grid_api::MoveCard;
+use grid_core::{Detail, Override, Refusal, Slug};
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use crate::{
+    action::post,
+    parts::{Tone, exactly},
+    prose::Prose,
+};
+
+/// What the browser sends to have a failed request's answer drawn.
+#[derive(Deserialize)]
+pub struct Refused {
+    error: Refusal,
+    request: serde_json::Value,
+}
+
+impl Refused {
+    pub fn render(self) -> String {
+        let card: Option<Slug> = self.request["card"].as_str().and_then(|card| card.parse().ok());
+        let again = match (self.error.detail.as_deref(), serde_json::from_value::<MoveCard>(self.request)) {
+            (Some(Detail::Gate(block)), Ok(asked)) => overriding(asked, &block.gate),
+            _ => html! {},
+        };
+        html! { (notice(&self.error, card.as_ref())) (again) }.0
+    }
+}
+
+fn overriding(mut asked: MoveCard, gate: &str) -> Markup {
+    let field = format!("overrides.{}.reason", asked.overrides.len());
+    asked.overrides.push(Override { gate: gate.into(), reason: String::new() });
+    let id = format!("override-{}-{gate}", asked.card.0);
+    let fields = html! {
+        input name=(field) required aria-label="Reason for the override" placeholder="Reason, kept on the card" autocomplete="off";
+        button.button { "Override" }
+    };
+    html! { details.override { summary { "Override the " (gate) " gate" } (post(asked).form(&id, "inline", fields)) } }
+}
+
+pub fn words(refusal: &Refusal, card: Option<&Slug>) -> Markup {
+    let text = |text: &str| card.map_or_else(|| exactly(text), |card| Prose(card).output(text));
+    let (first, rest) = refusal.message.split_once('\n').unwrap_or((&refusal.message, ""));
+    html! {
+        p.reason { (text(first)) }
+        @if !rest.is_empty() { pre tabindex="0" { (text(rest)) } }
+        p.fix { b { "Fix" } " " (text(&refusal.fix)) }
+    }
+}
+
+pub fn notice(refusal: &Refusal, card: Option<&Slug>) -> Markup {
+    html! { .refusal { (Tone::Bad.icon()) div { (words(refusal, card)) } } }
+}
