@@ -60,7 +60,7 @@ impl Projects {
         if workspace != before {
             let path = self.layout.projects();
             let body = toml::to_string(&workspace).map_err(|error| Refusal::file(&path, error))?;
-            files::write_durably(&path, &format!("{NOTICE}\nversion = {VERSION}\n\n{body}"))?;
+            files::write_durably(&path, format!("{NOTICE}\nversion = {VERSION}\n\n{body}"))?;
         }
         *current = Arc::new(workspace);
         Ok(answer)
