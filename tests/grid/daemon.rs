@@ -17,7 +17,8 @@ fn start_status_restart_and_stop() {
     assert_has(grid.ok(""), "gridd is not running");
     let started = grid.ok("start");
     let pid = grid.pid();
-    assert_eq!(started, format!("gridd started · pid {pid} · {}", grid.url()));
+    let (said, code) = started.split_once("#code=").unwrap();
+    assert_eq!((said, code.len()), (&*format!("gridd started · pid {pid} · {0}\nboard: {0}/", grid.url()), 64));
     assert_has(grid.ok("start"), "already running");
     assert_eq!(grid.ok(""), grid.ok("status"));
     assert_eq!(grid.data("status")["workspace"], json!(grid.home.join("workspace")));

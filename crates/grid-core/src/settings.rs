@@ -220,7 +220,7 @@ macro_rules! settings {
 }
 
 settings! {
-    /// What does the work.
+    /// What does the work: Claude Code, a shell command, or with `manual` you.
     "runtime" runtime: Runtime = Runtime::Manual;
     /// The shell command that the `command` runtime runs for each turn.
     "agent.command" agent_command: Words = Words::default(), OwnersAlone;
@@ -256,9 +256,9 @@ settings! {
     "review.auto.files" most_files_approved: Count = Count(10), OwnersAlone;
     /// Which findings count, where some were recorded and some written by hand.
     "reviewCommands" review_commands: Reading = Reading::Command;
-    /// The same for attention items.
+    /// Which attention items count, where some were recorded and some written by hand.
     "attentionItems" attention_items: Reading = Reading::Command;
-    /// How work lands.
+    /// `local` merges into your base, and `push` pushes that too. `branch` pushes the card's own, and `pr` opens a request.
     "delivery" delivery: ModeOrAsk = ModeOrAsk(None), Told;
     /// Whether the owner is asked before anything leaves the machine.
     "deliver.askFirst" asks_first: Switch = Switch::On, OwnersAlone;

@@ -129,16 +129,16 @@ fn tile(card: &CardView, is_first: bool, names_project: bool) -> Markup {
             @if !card.conflicts_with.is_empty() { span.flag.warn { (icon("conflict")) "Conflicts with " (numbers(&card.conflicts_with)) } }
             @if let Some(parent) = &card.parent { span.flag { (icon("branch")) "Part of " (parent.number) } }
             @if let Some(request) = &card.awaiting { span.flag { (icon("branch")) "Awaiting merge #" (request.number) } }
-            @if card.plan.is_some() || !card.usage.is_zero() {
+            @if let Some(plan) = card.plan {
+                span.flag { progress value=(plan.done) max=(plan.nodes) aria-label="Plan" {} span { (plan.done) "/" (plan.nodes) } }
+            }
+            @if !card.queue.is_empty() || !card.usage.is_zero() {
                 span.tile-foot {
-                    @if let Some(plan) = card.plan {
-                        progress value=(plan.done) max=(plan.nodes) aria-label="Plan" {} span { (plan.done) "/" (plan.nodes) }
+                    @if let Some(item) = card.queue.first() {
+                        (if item.kind == ItemKind::Held { Tone::Bad } else { Tone::Warn }.pill(kind_label(item.kind)))
                     }
                     @if !card.usage.is_zero() { span.cost { (card.usage.cost) } }
                 }
-            }
-            @if let Some(item) = card.queue.first() {
-                (if item.kind == ItemKind::Held { Tone::Bad } else { Tone::Warn }.pill(kind_label(item.kind)))
             }
         }
     }

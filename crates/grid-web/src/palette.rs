@@ -1,7 +1,7 @@
 //! The command palette: places to go, things to do to the card in view, and a search of every card.
 
 use grid_api::{CardView, InterruptAgent, MoveCard, SearchCards, ShowCard};
-use grid_core::{CardRef, search::Query};
+use grid_core::{CardRef, Stage, search::Query};
 use maud::{Markup, html};
 
 use crate::{
@@ -30,6 +30,13 @@ fn line(symbol: Markup, text: &str, aside: &str) -> Markup {
 pub async fn results(api: &impl Api, params: &Params) -> Drawn {
     let typed = params.q.as_deref().unwrap_or_default().trim().to_lowercase();
     let mut commands: Vec<(String, Markup)> = Vec::new();
+    // These come first, so that Enter in an empty palette changes nothing.
+    for (text, symbol, dialog) in [("New card", "plus", "#capture"), ("Keyboard shortcuts", "keys", "#keys")] {
+        commands.push((
+            text.into(),
+            html! { button type="button" data-dialog=(dialog) { (line(icon(symbol), text, "")) } },
+        ));
+    }
     if let Some(card) = params.card.clone()
         && let Ok(page) = api.serve(ShowCard { card }).await
     {
@@ -37,10 +44,9 @@ pub async fn results(api: &impl Api, params: &Params) -> Drawn {
         let (before, after) =
             page.route.split_at(page.route.iter().position(|stage| *stage == view.stage).unwrap_or(0));
         for stage in after.iter().chain(before).copied().filter(|stage| *stage != view.stage) {
-            let (text, action) = (
-                format!("Move to {}", label(stage)),
-                post(MoveCard { card: card.clone(), stage, overrides: Vec::new() }),
-            );
+            let approves = view.stage == Stage::Review && after.get(1) == Some(&stage);
+            let text = format!("{} to {}", if approves { "Approve, and move" } else { "Move" }, label(stage));
+            let action = post(MoveCard { card: card.clone(), stage, overrides: Vec::new() });
             let button = action.button(
                 &format!("move-{stage}"),
                 "",
@@ -57,12 +63,6 @@ pub async fn results(api: &impl Api, params: &Params) -> Drawn {
                 post(InterruptAgent { card: card.clone() }).button("stop-turn", "", line(icon("stop"), text, &card.0)),
             ));
         }
-    }
-    for (text, symbol, dialog) in [("New card", "plus", "#capture"), ("Keyboard shortcuts", "keys", "#keys")] {
-        commands.push((
-            text.into(),
-            html! { button type="button" data-dialog=(dialog) { (line(icon(symbol), text, "")) } },
-        ));
     }
     commands.push((
         "Switch theme light dark".into(),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::{
     action::post,
-    parts::{Tone, exactly},
+    parts::{Tone, exactly, label},
     prose::Prose,
 };
 
@@ -43,8 +43,10 @@ fn overriding(mut asked: MoveCard, gate: &str) -> Markup {
 pub fn words(refusal: &Refusal, card: Option<&Slug>) -> Markup {
     let text = |text: &str| card.map_or_else(|| exactly(text), |card| Prose(card).output(text));
     let (first, rest) = refusal.message.split_once('\n').unwrap_or((&refusal.message, ""));
+    let (word, after) = first.split_at(first.find(' ').unwrap_or(0));
+    let first = if word.chars().all(char::is_alphabetic) { label(word) + after } else { first.into() };
     html! {
-        p.reason { (text(first)) }
+        p.reason { (text(&first)) }
         @if !rest.is_empty() { pre tabindex="0" { (text(rest)) } }
         p.fix { b { "Fix" } " " (text(&refusal.fix)) }
     }

@@ -87,7 +87,7 @@ pub(super) async fn tab(
             span { (counted(list.total, "file")) " " (counts(list.added, list.removed)) }
             @if step.is_under_review() { progress value=(list.approved) max=(list.total) aria-label="Files approved" {} span.muted { (list.approved) " approved" } }
             .spacer {}
-            a #since.toggle href=(afresh((!since_review).then_some(true))) role="switch" aria-checked=(since_review) { span.switch {} "Only what changed since I looked" }
+            a #since.toggle href=(afresh((!since_review).then_some(true))) role="switch" aria-checked=(since_review) { span.switch {} span { span.wide-only { "Only what changed " } "since I looked" } }
             .segments role="group" aria-label="Layout" { (layout(false, "Unified")) (layout(true, "Split")) }
         }
         @if list.is_handed_in == Some(false) && step.is_under_review() {

@@ -32,7 +32,7 @@ pub(super) fn list(open @ Open { page, view, slug, .. }: Open) -> Markup {
                 @if !page.subcards.is_empty() {
                     (fact("Subcards", html! { @for link in &page.subcards { span.agent title=(label(link.stage)) { (stage_icon(link.stage)) (card_link(&link.slug)) } } }))
                 }
-                @for worktree in &page.worktrees { (fact("Worktree", html! { code.path { (worktree.display()) } })) }
+                @for worktree in &page.worktrees { (fact("Worktree", html! { code.path title=(worktree.display()) { bdi { (worktree.display()) } } })) }
             }
             .fact-actions {
                 (opens(&address::dialog("details", slug), "button small", "Edit details", None))

@@ -7,11 +7,11 @@ use maud::{Markup, html};
 
 use super::plan::tone;
 
-const WIDTH: usize = 196;
+const WIDTH: usize = 216;
 const HEIGHT: usize = 44;
 const PITCH_X: usize = WIDTH + 16;
 const PITCH_Y: usize = HEIGHT + 30;
-const TITLE_WIDTH: usize = 24;
+const TITLE_WIDTH: usize = 28;
 
 /// The nodes of each level, and what each node needs, by position.
 fn arrange(plan: &Plan) -> (Vec<Vec<usize>>, Vec<Vec<usize>>) {
@@ -61,7 +61,7 @@ pub(super) fn draw(plan: &Plan, results: &BTreeMap<String, NodeResult>) -> Marku
         (widest * PITCH_X - (PITCH_X - WIDTH) + 2, levels.len().max(1) * PITCH_Y - (PITCH_Y - HEIGHT) + 2);
     html! {
         #graph.graph tabindex="0" role="img" aria-label="The plan as a graph. Its steps are listed below." {
-            svg width=(width) height=(height) {
+            svg.fits[widest < 5] width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) } {
                 @for (to, own) in needs.iter().enumerate() { @for from in own { path.edge.done[status(*from).is_done()] d=(edge(*from, to)) {} } }
                 @for (at, node) in plan.nodes.iter().enumerate() {
                     @let class = tone(status(at)).class();

@@ -30,7 +30,7 @@ pub(super) async fn tab(api: &impl Api, open @ Open { prose, params, .. }: Open<
                             Event::Entered { .. } => (icon("undo")),
                             _ => (icon("point")),
                         }
-                        span.line { b { (label(&entry.actor)) } " " (prose.output(&entry.summary)) }
+                        span.actor { (label(&entry.actor)) } span.line { (prose.output(&entry.summary)) }
                         @if let Event::Entered { entry } = &entry.detail {
                             (post(Undo { card: open.card(), entry: Some(entry.number) }).button(&format!("undo-{}", entry.number), "button small", "Undo to here"))
                         }

@@ -111,7 +111,7 @@ fn heading(Open { page, view, slug, .. }: Open, tab: &str) -> Markup {
             }
             nav.tabs aria-label="Card" {
                 @for (position, name) in TABS.iter().enumerate() {
-                    a id={ "tab-" (name) } href=(address::tab(slug, name)) aria-current=[(*name == tab).then_some("page")] data-key=[key(position)] {
+                    a id={ "tab-" (name) } href=(address::tab(slug, name)) aria-current=[(*name == tab).then_some("page")] data-key=[key(position)] data-show[*name == tab] {
                         (label(name))
                         @match (*name, view.plan) {
                             ("plan", Some(plan)) => span.count { (plan.done) "/" (plan.nodes) },

@@ -105,7 +105,7 @@ pub fn differences(old: &str, new: &str) -> [Vec<Range<usize>>; 2] {
         }
     }
     let marked: usize = marks.iter().flatten().map(Range::len).sum();
-    if marked * 10 > (old.trim().len() + new.trim().len()) * 6 { Default::default() } else { marks }
+    if marked * 10 > (old.trim().len() + new.trim().len()) * 9 / 2 { Default::default() } else { marks }
 }
 
 #[cfg(test)]

@@ -45,7 +45,7 @@ pub async fn page(api: &impl Api, name: Option<&str>, params: &Params) -> Drawn<
                     }
                 }
                 @for (own, title) in PAGES {
-                    a id={ "page-" (own) } href=(Params::of_project(scope).at(&format!("/settings/{own}"))) aria-current=[(own == name).then_some("page")] { (title) }
+                    a id={ "page-" (own) } href=(Params::of_project(scope).at(&format!("/settings/{own}"))) aria-current=[(own == name).then_some("page")] data-show[own == name] { (title) }
                 }
             }
             #settings-page.scroll { .sheet {
