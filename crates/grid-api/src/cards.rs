@@ -108,6 +108,8 @@ wire! { requests:
     /// Answers the Approve option of what the card waits on, and moves a card in Prepare to Doing.
     pub struct ApprovePlan {
         pub card: CardRef,
+        /// The revision that the owner read, where 0 is no saved plan. Any other is refused.
+        pub revision: Option<u32>,
     }
 
     /// Writes the note as the card's Review block, and moves the card to Review.

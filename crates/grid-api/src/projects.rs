@@ -92,6 +92,8 @@ wire! { requests:
         pub project: String,
         /// Counts from 1.
         pub remove: Option<usize>,
+        /// Removes this rule, wherever it now stands.
+        pub withdraw: Option<Rule>,
         #[serde(default)]
         pub add: Vec<Rule>,
     }

@@ -36,7 +36,9 @@ pub enum Verb {
 impl Verb {
     pub fn run(self, cx: &Context) -> Done {
         match self {
-            Verb::Approve(OneCard { card }) => answer_move(cx, &cx.call(&ApprovePlan { card })?, "approved · now in"),
+            Verb::Approve(OneCard { card }) => {
+                answer_move(cx, &cx.call(&ApprovePlan { card, revision: None })?, "approved · now in")
+            }
             Verb::Save { json_file, revision, reason, card } => {
                 let (json, reason) = (read_named(&json_file)?, reason.unwrap_or_default());
                 execution::save(cx, false, &SavePlan { card: cx.card(card)?, json, revision, reason })

@@ -258,7 +258,7 @@ fn rules(cx: &Context, Rules { name: project, allow, deny, deploy, tool, remove 
     }
     let list = match (add.is_empty(), remove) {
         (true, None) => cx.read(&ListRules { project })?.reply,
-        _ => cx.call(&ChangeRules { project, remove, add })?,
+        _ => cx.call(&ChangeRules { project, remove, withdraw: None, add })?,
     };
     let row = |(rule, number): (&Rule, usize)| {
         [

@@ -87,7 +87,10 @@ pub enum Command {
         revision: Option<u32>,
         reason: String,
     },
-    ApprovePlan,
+    /// `revision` is the one that the owner read, if that is known.
+    ApprovePlan {
+        revision: Option<u32>,
+    },
     /// Approves what waits, if the project's rules say that it needs nobody.
     ApproveByRule,
     StartNode {

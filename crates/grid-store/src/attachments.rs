@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::{Layout, write_durably};
 
-const IMAGE_CAP_BYTES: usize = 10 << 20;
+pub const IMAGE_CAP_BYTES: usize = 10 << 20;
 /// What both a browser and a model can read. SVG is left out, because it can hold a script.
 const EXTENSIONS: [&str; 4] = ["png", "jpg", "gif", "webp"];
 

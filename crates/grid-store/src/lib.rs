@@ -19,6 +19,7 @@ mod syncer;
 mod txn;
 mod writer;
 
+pub use attachments::IMAGE_CAP_BYTES;
 pub use demo::DEMO_PROJECT;
 pub use files::{read_text, replace_unchanged, write_durably};
 pub use layout::Layout;

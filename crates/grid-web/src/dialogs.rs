@@ -56,7 +56,7 @@ const KEYS: [(&str, &[(&str, &str)]); 6] = [
         ("Submit a form", "Mod ↵"), ("Leave a field, or close", "Esc"), ("This sheet", "?"),
     ]),
     ("Board", &[("Next, previous card", "J K"), ("Left, right column", "H L"), ("Open", "↵"), ("Move", "M"), ("Filter", "/")]),
-    ("Queue", &[("Next, previous item", "J K"), ("Choose an answer", "1 … 9"), ("Write an answer", "R"), ("Open the card", "↵")]),
+    ("Queue", &[("Next, previous item", "J K"), ("Choose an answer", "1 … 9"), ("Write an answer", "R"), ("Approve work", "⇧A"), ("Open the card", "↵")]),
     ("Card", &[("Previous, next tab", "[ ]"), ("Move", "M"), ("Edit the body", "E"), ("Write to the agent", "R"), ("Back to the board", "Esc")]),
     ("Review", &[("Approve", "⇧A"), ("Request changes", "⇧R"), ("Reject", "⇧X"), ("Fix, later, drop a finding", "F L D")]),
     ("Changes", &[

@@ -4,7 +4,7 @@ use std::{fmt::Display, path::Path};
 
 use grid_api::SessionView;
 use grid_core::{Millis, SessionStatus, Slug, Stage, review::Severity};
-use maud::{Markup, Render, html};
+use maud::{Markup, PreEscaped, Render, html};
 
 use crate::address;
 
@@ -137,18 +137,35 @@ pub fn outside_link(address: &str, text: impl Render) -> Markup {
     }
 }
 
+/// Joiners and selectors shape other scripts and emoji, so they only hide something beside ASCII.
+fn is_unseen(c: char, before: &str) -> bool {
+    match c as u32 {
+        0x200c..=0x200f | 0xfe00..=0xfe0f => before.chars().next_back().is_none_or(|before| before.is_ascii()),
+        0xad
+        | 0x34f
+        | 0x61c
+        | 0x115f
+        | 0x1160
+        | 0x180e
+        | 0x200b
+        | 0x2028..=0x202e
+        | 0x2060..=0x206f
+        | 0x3164
+        | 0xfeff
+        | 0xffa0 => true,
+        0xe0000..=0xe0fff => true,
+        _ => c.is_control() && !matches!(c, '\t' | '\n'),
+    }
+}
+
 /// Text in which no character can hide, or reorder what is read.
 pub fn exactly(text: &str) -> Markup {
-    let hides = |c: char| {
-        (c.is_control() && !matches!(c, '\t' | '\n'))
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200b}' | '\u{2028}' | '\u{2029}')
-    };
-    html! {
-        @for run in text.split_inclusive(hides) {
-            @match run.chars().next_back().filter(|last| hides(*last)) {
-                Some(last) => { (run[..run.len() - last.len_utf8()]) span.unseen { @if last == '\r' { "CR" } @else { (format!("U+{:04X}", last as u32)) } } }
-                None => (run),
-            }
-        }
+    let (mut drawn, mut from) = (String::new(), 0);
+    for (at, c) in text.char_indices().filter(|(at, c)| is_unseen(*c, &text[..*at])) {
+        let name = if c == '\r' { "CR".into() } else { format!("U+{:04X}", c as u32) };
+        drawn += &html! { (text[from..at]) span.unseen { (name) } }.0;
+        from = at + c.len_utf8();
     }
+    text[from..].render_to(&mut drawn);
+    PreEscaped(drawn)
 }

@@ -1,11 +1,12 @@
 //! Text that people and agents wrote. Markdown gives it emphasis and shape, but it can never supply a tag, a script, a
 //! link into the board or a remote image: raw HTML is shown as text, and links and images are drawn here.
 
-use std::path::Path;
+use std::{path::Path, sync::LazyLock};
 
 use grid_core::Slug;
 use maud::{Markup, PreEscaped, html};
-use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd, TextMergeStream};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream};
+use regex_lite::Regex;
 
 use crate::{
     address,
@@ -14,6 +15,8 @@ use crate::{
     paths,
 };
 
+const MOST_BYTES_COLOURED: usize = 16 << 10;
+
 /// Draws text for one card, whose Code view its paths open.
 #[derive(Clone, Copy)]
 pub struct Prose<'a>(pub &'a Slug);
@@ -21,13 +24,15 @@ pub struct Prose<'a>(pub &'a Slug);
 impl Prose<'_> {
     /// A path in the card's worktree or logs is shown from there on.
     pub fn chip(self, path: &str, line: Option<u32>) -> Markup {
-        let inside = path.split_once(&format!("/{}/", self.0));
-        let (shown, address) = match inside {
-            Some((before, name)) if before.ends_with("/logs") => (name, address::log(self.0, name)),
-            Some((_, rest)) => (rest, address::code(self.0, rest, line)),
-            None => (path, address::code(self.0, path, line)),
+        let under = |folder: &str| path.split_once(&format!("/{folder}/{}/", self.0)).map(|(_, rest)| rest);
+        let (short, address) = match (under("logs"), under("worktrees")) {
+            (Some(name), _) => (Some(name), address::log(self.0, name)),
+            // Where the home's path has a space in it, only the part after that was found.
+            (_, Some(rest)) if !path.starts_with('/') => (Some(rest), address::code(self.0, rest, line)),
+            (_, rest) => (rest, address::code(self.0, path, line)),
         };
-        html! { a.chip href=(address) title=[inside.map(|_| path)] { (exactly(shown)) @if let Some(line) = line { ":" (line) } } }
+        let short = short.filter(|_| !path.contains(char::is_whitespace));
+        html! { a.chip href=(address) title=[short.map(|_| path)] { (exactly(short.unwrap_or(path))) @if let Some(line) = line { ":" (line) } } }
     }
 
     pub fn log(self, log: &Path) -> Markup {
@@ -50,21 +55,24 @@ impl Prose<'_> {
 
     /// What a program printed, less its colours.
     pub fn output(self, text: &str) -> Markup {
-        self.plain(&anstream::adapter::strip_str(text).to_string().replace("\r\n", "\n").replace('\r', "\n"))
+        static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:?]*[A-Za-z]").expect("it is valid"));
+        self.plain(&COLOUR.replace_all(text, "").replace("\r\n", "\n").replace('\r', "\n"))
     }
 
     fn code(self, code: &str) -> Markup {
         match paths::find(code, true)[..] {
             [ref only] if only.span == (0..code.len()) => self.chip(only.path, only.line),
-            _ if code.starts_with('/') && code.contains(&format!("/{}/", self.0)) => self.chip(code, None),
+            _ if code.starts_with('/') && code.contains(&format!("/worktrees/{}/", self.0)) => self.chip(code, None),
             _ => html! { code { (self.with_chips(code, true)) } },
         }
     }
 
-    fn block(self, language: &str, code: &str) -> Markup {
+    /// `room` is how many more bytes of this text are worth colouring.
+    fn block(self, language: &str, code: &str, room: &mut usize) -> Markup {
+        *room = room.saturating_sub(code.len());
         html! {
             pre tabindex="0" {
-                @match Painter::for_language(language) {
+                @match (*room > 0).then(|| Painter::for_language(language)).flatten() {
                     Some(mut painter) => @for line in code.lines() { (painter.line(line, &[])) "\n" },
                     None => (self.plain(code)),
                 }
@@ -89,17 +97,16 @@ impl Prose<'_> {
     }
 
     pub fn markdown(self, text: &str) -> Markup {
-        let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-        let mut events = TextMergeStream::new(Parser::new_ext(text, options));
+        let (mut events, mut room) = (TextMergeStream::new(parser(text)), MOST_BYTES_COLOURED);
         let ours = |markup: Markup| Event::InlineHtml(markup.0.into());
         let safe = std::iter::from_fn(|| {
             Some(match events.next()? {
                 Event::Text(text) | Event::InlineHtml(text) | Event::Html(text) => ours(self.plain(&text)),
                 Event::Code(code) => ours(self.code(&code)),
-                Event::Start(Tag::HtmlBlock) => ours(self.block("", &text_inside(&mut events))),
+                Event::Start(Tag::HtmlBlock) => ours(self.block("", &text_inside(&mut events), &mut room)),
                 Event::Start(Tag::CodeBlock(kind)) => {
                     let language = if let CodeBlockKind::Fenced(name) = &kind { name } else { "" };
-                    ours(self.block(language, &text_inside(&mut events)))
+                    ours(self.block(language, &text_inside(&mut events), &mut room))
                 }
                 Event::Start(Tag::Link { dest_url, .. }) => {
                     ours(self.link(&dest_url, exactly(&text_inside(&mut events))))
@@ -122,8 +129,36 @@ impl Prose<'_> {
         });
         let mut drawn = String::new();
         pulldown_cmark::html::push_html(&mut drawn, safe);
-        html! { .prose { (PreEscaped(drawn)) } }
+        html! {
+            .prose {
+                (PreEscaped(drawn))
+                @if hides_words(text) { details.as-written { summary { "Markdown hides some of this. Show it as written" } pre tabindex="0" { (exactly(text)) } } }
+            }
+        }
     }
+}
+
+fn parser(text: &str) -> Parser<'_> {
+    Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS)
+}
+
+/// Link definitions and titles, the words after a fence's language, and a table's surplus cells are not drawn. The
+/// next agent still reads them, so the owner must be able to.
+fn hides_words(text: &str) -> bool {
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).count();
+    let shown = |event| match event {
+        Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => letters(&text),
+        Event::Start(Tag::Link { link_type: LinkType::Inline, dest_url, .. } | Tag::Image { dest_url, .. }) => {
+            letters(&dest_url)
+        }
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
+            letters(info.split(' ').next().unwrap_or_default()).min(16)
+        }
+        Event::TaskListMarker(is_ticked) => usize::from(is_ticked),
+        _ => 0,
+    };
+    parser(text).reference_definitions().iter().next().is_some()
+        || parser(text).map(shown).sum::<usize>() < letters(text)
 }
 
 fn under_title(level: HeadingLevel) -> HeadingLevel {
@@ -169,10 +204,42 @@ mod tests {
 
     #[test]
     fn paths_become_chips_of_the_code_view_or_the_log() {
-        let page = drawn("/h/worktrees/shop-1/src/a_b_c.rs:3, `/my home/shop-1/a b.txt` and /h/logs/shop-1/test.log");
-        for link in ["path=src%2Fa_b_c.rs&amp;line=3", "path=a+b.txt", "log=test.log"] {
+        let page = drawn(
+            "/h/worktrees/shop-1/src/a_b_c.rs:3, `/my home/worktrees/shop-1/a b.txt`, docs/shop-1/c.md and /h/logs/shop-1/test.log",
+        );
+        let links = [
+            "path=%2Fh%2Fworktrees%2Fshop-1%2Fsrc%2Fa_b_c.rs&amp;line=3",
+            "path=%2Fmy+home%2Fworktrees%2Fshop-1%2Fa+b.txt",
+            "path=docs%2Fshop-1%2Fc.md",
+            "log=test.log",
+        ];
+        for link in links {
             assert!(page.contains(&format!("href=\"/card/1/code?{link}\"")), "{link} in {page}");
         }
+    }
+
+    #[test]
+    fn no_word_is_out_of_the_readers_reach() {
+        for text in [
+            "[//]: # (secret)",
+            "[a](https://x.dev \"secret\")",
+            "```sh secret\nls\n```",
+            "| a |\n|---|\n| b | secret |",
+            "`/bin/rm secret; cat /worktrees/shop-1/a.md`",
+        ] {
+            assert!(
+                drawn(text).split('<').any(|tag| tag.split_once('>').is_some_and(|(_, text)| text.contains("secret"))),
+                "{text}"
+            );
+        }
+        assert!(!hides_words(
+            "# A\n\n- [x] *b* [c](https://d.e) <https://f.g>\n\n```rust\nh\n```\n\n| i |\n|---|\n| j |"
+        ));
+        let printed = Prose(&"shop-1".parse().unwrap())
+            .output("\x1b[31mred\x1b[0m \x1b]0;title\nFAILED a\u{feff} 👩\u{200d}💻")
+            .0;
+        let marked = |code| format!("<span class=\"unseen\">U+{code}</span>");
+        assert_eq!(printed, format!("red {}]0;title\nFAILED a{} 👩\u{200d}💻", marked("001B"), marked("FEFF")));
     }
 
     proptest! {

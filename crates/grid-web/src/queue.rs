@@ -1,6 +1,6 @@
 //! The Queue, and one item of it wherever that is shown.
 
-use grid_api::{AnswerItem, ListQueue, ShowCard};
+use grid_api::{AnswerItem, Approve, ApprovePlan, CardPage, CardView, ListQueue, ShowCard};
 use grid_core::{
     Refusal, Slug,
     question::{APPROVE, Item, ItemKind},
@@ -9,33 +9,22 @@ use maud::{Markup, html};
 
 use crate::{
     Api, Drawn, Page,
-    action::{hint, post},
+    action::{Action, hint, post},
     address::{self, Params},
-    parts::{Tone, empty, icon, label},
+    parts::{Tone, empty, exactly, icon, label},
     prose::Prose,
     refusal,
 };
 
-const ITEMS_AT_FIRST: u32 = 50;
+const ITEMS_AT_FIRST: u32 = 20;
+const STEPS_LISTED: usize = 12;
 
 pub async fn page(api: &impl Api, params: &Params) -> Drawn<Page> {
     let (items, limit) =
         (api.serve(ListQueue { project: params.project.clone() }).await?.items, params.limit.unwrap_or(ITEMS_AT_FIRST));
     let mut rows = Vec::new();
     for one in items.iter().take(limit as usize) {
-        let context = match one.kind {
-            ItemKind::Held | ItemKind::Plan => Some(api.serve(ShowCard { card: (&one.card).into() }).await?),
-            _ => None,
-        };
-        let plan = html! {
-            @if let Some(page) = context.as_ref().filter(|page| one.kind == ItemKind::Plan && !page.nodes.is_empty()) {
-                ol.steps-ahead {
-                    @for node in page.nodes.iter().take(12) { li { (node.title) @if let Some(command) = &node.command { " " code { (crate::parts::exactly(command)) } } } }
-                    @if page.nodes.len() > 12 { li.muted { "and " (page.nodes.len() - 12) " more" } }
-                }
-            }
-        };
-        rows.push(item(one, context.as_ref().and_then(|page| page.summary.card.hold.as_ref()), Some(plan)));
+        rows.push(item(one, &api.serve(ShowCard { card: (&one.card).into() }).await?, true));
     }
     let content = html! {
         #queue.scroll { .sheet {
@@ -46,7 +35,7 @@ pub async fn page(api: &impl Api, params: &Params) -> Drawn<Page> {
             @if items.is_empty() { (empty("good", "Nothing waits on you", "Questions, permissions, plans and finished work arrive here.")) }
             #items.items data-list data-takes-focus { @for row in rows { (row) } }
             @if items.len() > limit as usize {
-                button #more.button.more type="button" data-set={ "limit=" (limit.saturating_mul(4)) } { "Show more of the " (items.len()) }
+                button #more.button.more type="button" data-item data-set={ "limit=" (limit.saturating_mul(4)) } { "Show more of the " (items.len()) }
             }
         } }
     };
@@ -78,17 +67,46 @@ fn where_to_read(kind: ItemKind, card: &Slug) -> String {
     }
 }
 
-/// With `in_queue`, which is more to read before answering, it also names its card.
-pub fn item(item: &Item, hold: Option<&Refusal>, in_queue: Option<Markup>) -> Markup {
+pub fn approve_plan(card: &CardView) -> Action {
+    post(ApprovePlan { card: (&card.slug).into(), revision: Some(card.plan.map_or(0, |plan| plan.rev)) })
+}
+
+/// Approving a plan lets its commands run unasked, so none of those is ever left out.
+fn steps_ahead(page: &CardPage) -> Markup {
+    let listed: Vec<_> =
+        page.nodes.iter().zip(1..).filter(|(node, number)| *number <= STEPS_LISTED || node.command.is_some()).collect();
+    html! {
+        ol.steps-ahead {
+            @for (node, number) in &listed { li value=(number) { (exactly(&node.title)) @if let Some(command) = &node.command { " " code { (exactly(command)) } } } }
+        }
+        @if listed.len() < page.nodes.len() { p.muted { "And " (page.nodes.len() - listed.len()) " more tasks." } }
+    }
+}
+
+/// An approval names what it covers. That of work has no digit, so one press too many in the Queue lands nothing.
+fn answering(item: &Item, page: &CardPage, option: &str, number: u32) -> Action {
+    let action = match (item.kind, option) {
+        (ItemKind::Review, APPROVE) => {
+            let shown = Vec::from_iter(page.handed_in.iter().map(|snapshot| snapshot.commit.clone()));
+            return post(Approve { card: (&item.card).into(), shown: Some(shown).filter(|shown| !shown.is_empty()) })
+                .key("A");
+        }
+        (ItemKind::Plan, APPROVE) => approve_plan(&page.summary.card),
+        _ => post(AnswerItem { id: item.id.clone(), answer: option.into() }),
+    };
+    if number < 10 { action.key(number) } else { action }
+}
+
+pub fn item(item: &Item, page: &CardPage, names_card: bool) -> Markup {
     let (prose, id) = (Prose(&item.card), format!("item-{}", item.id));
-    let answer = |answer: &str| post(AnswerItem { id: item.id.clone(), answer: answer.into() });
     let (first, rest) = item.text.split_once('\n').unwrap_or((&item.text, ""));
-    let (tone, hold) = if item.kind == ItemKind::Held { (Tone::Bad, hold) } else { (Tone::Warn, None) };
+    let (tone, hold) =
+        if item.kind == ItemKind::Held { (Tone::Bad, page.summary.card.hold.as_ref()) } else { (Tone::Warn, None) };
     html! {
         article.item id=(id) data-item data-scope tabindex="0" aria-label={ (kind_label(item.kind)) ": " (item.title) } {
             header {
                 (tone.pill(kind_label(item.kind)))
-                @if in_queue.is_some() {
+                @if names_card {
                     a href=(where_to_read(item.kind, &item.card)) data-key="Enter" { span.number { (item.card.number) } " " span dir="auto" { (item.title) } }
                     .spacer {} span.muted { (item.card.project) }
                 }
@@ -98,19 +116,18 @@ pub fn item(item: &Item, hold: Option<&Refusal>, in_queue: Option<Markup>) -> Ma
             @else {
                 p { (prose.plain(first)) }
                 // What is allowed must be read exactly, so no path in it is shortened to a chip.
-                @if !rest.is_empty() { pre tabindex="0" { (crate::parts::exactly(rest)) } }
+                @if !rest.is_empty() { pre tabindex="0" { (exactly(rest)) } }
             }
-            @if let Some(more) = &in_queue { (more) }
+            @if item.kind == ItemKind::Plan && !page.nodes.is_empty() { (steps_ahead(page)) }
             .answers {
                 @if item.kind == ItemKind::Review { a.button.primary href=(address::card(&item.card)) { "Read the work" (hint("↵")) } }
                 @for (option, number) in item.options.iter().zip(1..) {
-                    @let action = if number < 10 { answer(option).key(number) } else { answer(option) };
                     @let class = if item.kind == ItemKind::Plan && option == APPROVE { "button primary" } else { "button" };
-                    (action.button(&format!("{id}-{number}"), class, option_label(item.kind, option)))
+                    (answering(item, page, option, number).button(&format!("{id}-{number}"), class, option_label(item.kind, option)))
                 }
                 @if let Some(log) = hold.and_then(Refusal::log) { (prose.log(log)) }
                 @if item.takes_text {
-                    (answer("").form(&format!("{id}-reply"), "inline", html! {
+                    (post(AnswerItem { id: item.id.clone(), answer: String::new() }).form(&format!("{id}-reply"), "inline", html! {
                         input name="answer" required autocomplete="off" aria-label="Your answer" data-key="r"
                             placeholder=(if item.kind == ItemKind::Plan { "Ask for a different plan…" } else { "Write an answer…" });
                         button.button { "Send" }

@@ -65,6 +65,12 @@ impl Browsers {
         locked(&self.tokens).get(&digest(token)).is_some_and(|expiry| *expiry > grid_store::now())
     }
 
+    /// Shows a browser that this is the daemon that let it in, before it sends its token. `id` is the digest of the
+    /// token's digest, which says nothing of either.
+    pub fn prove(&self, id: &str, nonce: &str) -> Option<String> {
+        locked(&self.tokens).keys().find(|own| digest(own) == id).map(|own| digest(&format!("{nonce} {own}")))
+    }
+
     pub fn sign_out(&self) -> Result<(), Refusal> {
         locked(&self.codes).clear();
         let mut tokens = locked(&self.tokens);

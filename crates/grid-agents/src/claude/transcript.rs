@@ -15,7 +15,10 @@ pub struct Transcript(pub File);
 
 impl Transcript {
     fn write(&mut self, mark: &str, text: &str) -> io::Result<()> {
-        let lines: String = text.trim().lines().map(|line| format!("{mark}{line}\n")).collect();
+        // A space keeps the agent's own words from reading as the owner's, or as a call.
+        let poses = |line: &str| mark.is_empty() && ["> ", "$ ", "  | "].iter().any(|other| line.starts_with(other));
+        let lines: String =
+            text.trim().lines().map(|line| format!("{}{line}\n", if poses(line) { " " } else { mark })).collect();
         self.0.write_all(lines.as_bytes())
     }
 

@@ -3,8 +3,9 @@
 use std::{env, fs::File, io::Read, path::Path, process::Command};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use grid_api::{Attach, EditCard, REQUEST_CAP_BYTES, RemoveCard, RewriteCard, ShowCard};
+use grid_api::{Attach, EditCard, RemoveCard, RewriteCard, ShowCard};
 use grid_core::{CardRef, CardType, Refusal, Rung};
+use grid_store::IMAGE_CAP_BYTES;
 
 use super::OneCard;
 use crate::{context::Context, output::Done};
@@ -47,7 +48,7 @@ pub fn run(cx: &Context, Args { which: OneCard { card }, title, kind, difficulty
 
 pub fn attach(cx: &Context, card: CardRef, image: &Path) -> Done {
     let mut bytes = Vec::new();
-    let read = File::open(image).and_then(|file| file.take(REQUEST_CAP_BYTES as u64).read_to_end(&mut bytes));
+    let read = File::open(image).and_then(|file| file.take(IMAGE_CAP_BYTES as u64 + 1).read_to_end(&mut bytes));
     read.map_err(|error| Refusal::usage(format!("cannot read {}: {error}", image.display()), "name an image file"))?;
     let page = cx.call(&ShowCard { card: card.clone() })?;
     let attached = cx.call(&Attach { base64: BASE64_STANDARD.encode(bytes) })?;

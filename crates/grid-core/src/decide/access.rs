@@ -36,7 +36,7 @@ impl Actor {
 pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
     let actor = &draft.facts.actor;
     let owners_decision = match command {
-        Command::ApprovePlan => Some("approve a plan"),
+        Command::ApprovePlan { .. } => Some("approve a plan"),
         Command::Answer { .. } => Some("answer a question in the Queue"),
         Command::Approve { .. } => Some("approve work"),
         Command::Choose { .. } => Some("decide a finding"),

@@ -81,7 +81,7 @@ impl Draft<'_> {
         let answer = answer.ok_or_else(|| item.wrong_answer(typed))?;
         match item.key {
             ItemKey::Held => self.move_to(self.card().stage, &[]),
-            ItemKey::Plan if option.is_some() => self.approve_plan(),
+            ItemKey::Plan if option.is_some() => self.approve_plan(None),
             ItemKey::Plan => self.message(answer),
             ItemKey::Review if answer == APPROVE => self.approve(None),
             ItemKey::Review => self.request_changes(""),

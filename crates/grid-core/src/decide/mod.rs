@@ -114,7 +114,7 @@ impl<'a> Draft<'a> {
             Command::Resume => self.resume(),
             Command::Remove => self.remove(),
             Command::SavePlan { json, revision, reason } => self.save_plan(json, *revision, reason),
-            Command::ApprovePlan => self.approve_plan(),
+            Command::ApprovePlan { revision } => self.approve_plan(*revision),
             Command::ApproveByRule => self.approve_by_rule(),
             Command::StartNode { node } => self.start_node(node),
             Command::ReportNode { node, settled, evidence } => self.report_node(node, *settled, evidence),

@@ -57,8 +57,12 @@ impl Draft<'_> {
     }
 
     /// Answers the Approve option of what the card waits on, and with nothing else open moves it on from Prepare.
-    pub(super) fn approve_plan(&mut self) -> Ruled {
-        let (slug, stage) = (self.slug(), self.card().stage);
+    pub(super) fn approve_plan(&mut self, read: Option<u32>) -> Ruled {
+        let (slug, stage, rev) = (self.slug(), self.card().stage, self.state.execution.rev);
+        if read.is_some_and(|read| read != rev) {
+            let message = format!("the plan of {slug} has changed since you read it, and is at revision {rev}");
+            return Err(Refusal::contract(message, "read it again, then approve").into());
+        }
         let approves = |option: &&String| option.to_lowercase().starts_with(APPROVE);
         let items = self.card().items();
         let asking: Vec<_> = items.iter().filter(|item| matches!(item.key, ItemKey::Question(_))).collect();

@@ -44,7 +44,7 @@ fn act() -> impl Strategy<Value = Act> {
     let command = prop_oneof![
         (select(Stage::ALL), overrides).prop_map(|(to, overrides)| Command::Move { to, overrides }),
         select(vec![
-            Command::ApprovePlan,
+            Command::ApprovePlan { revision: None },
             Command::Finish { note: "Done.".into() },
             Command::Approve { shown: None },
             Command::Undo { entry: None },

@@ -2,7 +2,7 @@
 
 use grid_api::*;
 use grid_core::{
-    ObjectId, Stage,
+    Code, ObjectId, Stage,
     review::{ChangeKind, FileDecision},
     text::counted,
 };
@@ -54,14 +54,17 @@ pub(super) async fn tab(
 ) -> Drawn {
     let (wanted, since_review) = (params.file.unwrap_or(0), params.since == Some(true));
     let offset = wanted / FILES_LISTED * FILES_LISTED;
-    let asking = |diff| ListChanges { card: open.card(), since_review, diff, offset, limit: Some(FILES_LISTED) };
-    let list = match api.serve(asking(params.diff.clone())).await {
-        // Only a card's last few diffs are kept.
-        Err(_) if params.diff.is_some() => api.serve(asking(None)).await?,
+    let afresh = |since| Params { since, split: params.split, ..Params::default() }.at(&address::tab(slug, "changes"));
+    let asked =
+        ListChanges { card: open.card(), since_review, diff: params.diff.clone(), offset, limit: Some(FILES_LISTED) };
+    let list = match api.serve(asked).await {
+        Err(refusal) if params.diff.is_some() && refusal.code == Code::NotFound => {
+            let said = html! { "The work has changed several times since. " a.link href=(afresh(params.since)) { "Show it as it is now" } };
+            return Ok(empty("file", "That diff is no longer kept", said));
+        }
         list => list?,
     };
     *shown = list.snapshots.iter().map(|snapshot| snapshot.commit.clone()).collect();
-    let afresh = |since| Params { since, split: params.split, ..Params::default() }.at(&address::tab(slug, "changes"));
     let Some(file) = list.files.get(wanted - offset) else {
         let said = match (list.total, since_review) {
             (0, true) => "Nothing has changed since you last decided on this card.",

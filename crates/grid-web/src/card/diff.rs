@@ -61,11 +61,16 @@ pub(super) async fn draw(api: &impl Api, step @ Step { open, list, file, .. }: &
     let opened: Vec<usize> =
         open.params.open.iter().flat_map(|open| open.split('.')).filter_map(|gap| gap.parse().ok()).collect();
     let rows = lay_out(&patch, &file_lines, &opened, &comments);
-    let (page, pages) = (open.params.page.unwrap_or(0), rows.len().div_ceil(ROWS_PER_PAGE));
-    let table = Table { step, comments, opened, is_split: open.params.split == Some(true) };
+    let pages = rows.len().div_ceil(ROWS_PER_PAGE);
+    let page = open.params.page.unwrap_or(0).min(pages.saturating_sub(1));
+    // Where every line ends in CR, that is said once.
+    let lines = || patch.hunks.iter().flat_map(|hunk| &hunk.lines).filter(|line| !line.lacks_line_end);
+    let is_crlf = lines().next().is_some() && lines().all(|line| line.text.ends_with('\r'));
+    let table = Table { step, comments, opened, is_crlf, is_split: open.params.split == Some(true) };
     let turn_to = |page: usize, text: &str| html! { a.button.more href=(step.address(&Params { page: Some(page), ..table.params() })) { (text) } };
     Ok(html! {
         @for mode in &patch.modes { p.aside { code { (mode) } } }
+        @if is_crlf { p.aside { "These lines end in CRLF." } }
         @if page > 0 { (turn_to(page - 1, "Earlier lines")) }
         @if rows.is_empty() { p.aside { "No line changes." } }
         (table.draw(rows.chunks(ROWS_PER_PAGE).nth(page).unwrap_or_default()))
@@ -107,6 +112,7 @@ struct Table<'a> {
     step: &'a Step<'a>,
     comments: Vec<Comment>,
     opened: Vec<usize>,
+    is_crlf: bool,
     is_split: bool,
 }
 
@@ -120,10 +126,6 @@ impl Table<'_> {
         let fresh = Painter::for_file(&self.step.file.change.key.path);
         let mut painter = fresh.clone();
         let is_change = |row: &Row| matches!(row, Row::Line(line) if line.old.is_none() || line.new.is_none());
-        // Where every line ends in CR, that is only how the file is saved.
-        let is_crlf = rows
-            .iter()
-            .all(|row| !matches!(row, Row::Line(line) if !line.text.ends_with('\r') && !line.lacks_line_end));
         let mut drawn = Vec::new();
         for run in rows.chunk_by(|a, b| is_change(a) && is_change(b)) {
             if let [Row::Gap { number, count, lines, heading }] = run {
@@ -139,7 +141,7 @@ impl Table<'_> {
             let marks: Vec<_> = gone.iter().zip(&come).map(|(old, new)| differences(old.text, new.text)).collect();
             let paint = |side: usize, lines: &[&'_ Line], painter: &mut Painter| -> Vec<Markup> {
                 let one = |(at, line): (usize, &&Line)| {
-                    let text = if is_crlf { line.text.trim_end_matches('\r') } else { line.text };
+                    let text = line.text.strip_suffix('\r').filter(|_| self.is_crlf).unwrap_or(line.text);
                     painter.line(text, marks.get(at).map_or(&[], |pair| &pair[side]))
                 };
                 lines.iter().enumerate().map(one).collect()

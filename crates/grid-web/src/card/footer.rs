@@ -1,6 +1,6 @@
 //! The bar under a card, with the decision that its stage calls for.
 
-use grid_api::{Approve, ApprovePlan, MoveCard};
+use grid_api::{Approve, MoveCard};
 use grid_core::{ObjectId, SessionStatus, Stage, question::ItemKind, text::counted};
 use maud::{Markup, html};
 
@@ -9,6 +9,7 @@ use crate::{
     action::{opens, post},
     address,
     parts::label,
+    queue::approve_plan,
 };
 
 /// `shown` is the content on the page, which is all that Approve may cover.
@@ -41,7 +42,7 @@ pub(super) fn bar(open @ Open { page, view, slug, .. }: Open, shown: Vec<ObjectI
                 () => "Approving the plan starts the build.",
             }
             .into(),
-            post(ApprovePlan { card: open.card() }).key("A").off_if(has_questions).then(address::card(slug)).button(
+            approve_plan(view).key("A").off_if(has_questions).then(address::card(slug)).button(
                 "approve-plan",
                 class,
                 "Approve plan",

@@ -133,7 +133,7 @@ fn waiting(Open { page, view, slug, .. }: Open) -> Markup {
             @if let Some(problem) = &page.problem {
                 p.banner { (Tone::Warn.icon()) span { "The card's file cannot be read, so this is its last good text: " (problem.message) } }
             }
-            @for item in asked { (queue::item(item, view.hold.as_ref(), None)) }
+            @for item in asked { (queue::item(item, page, false)) }
             @if let Some(hold) = view.hold.as_ref().filter(|_| view.queue.iter().all(|item| item.kind != ItemKind::Held)) {
                 .item { (refusal::notice(hold, Some(slug))) }
             }

@@ -1,11 +1,12 @@
 //! The Plan tab: the plan in words, as a graph, and node by node.
 
+use std::collections::HashSet;
+
 use grid_api::{ExecutionView, RetryNode, ShowExecution, ShowSections};
 use grid_core::{
     Stage,
     execution::NodeStatus,
     plan::Node,
-    review::reading::Row,
     text::{last_block, sections},
 };
 use maud::{Markup, html};
@@ -33,11 +34,10 @@ pub(super) async fn tab(api: &impl Api, open @ Open { page, view, prose, .. }: O
     let execution = api.serve(ShowExecution { card: open.card(), full: false }).await?;
     let mut also = api.serve(ShowSections { card: open.card() }).await?.also;
     let block = last_block(&page.body, "Plan").map_or("", |block| &page.body[block]);
-    let written = sections(block).first().map_or("", |heading| &block[heading.text.start..]);
-    let is_drawn = |row: &Row| {
-        sections(block).iter().any(|own| own.heading == row.heading && block[own.text.clone()].trim() == row.text)
-    };
-    also.retain(|row| !is_drawn(row));
+    let own = sections(block);
+    let written = own.first().map_or("", |heading| &block[heading.text.start..]);
+    let drawn: HashSet<_> = own.iter().map(|one| (one.heading.as_str(), block[one.text.clone()].trim())).collect();
+    also.retain(|row| !drawn.contains(&(&row.heading, &row.text)));
     let attention = also
         .iter()
         .position(|row| row.heading.eq_ignore_ascii_case(ATTENTION) && view.stage < Stage::Review)

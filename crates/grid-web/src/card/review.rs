@@ -55,7 +55,7 @@ pub(super) async fn tab(api: &impl Api, open @ Open { view, slug, prose, .. }: O
         (run_panel(api, open).await)
         @if !review.comments.is_empty() {
             (panel("Comments", html! { .rows { @for comment in &review.comments {
-                .row { (icon("comment")) span.line { (prose.chip(&comment.path, Some(comment.line))) " " (comment.text) } (comment_state(comment)) }
+                .row { (icon("comment")) span.line { (prose.chip(&comment.path, Some(comment.line))) " " (prose.plain(&comment.text)) } (comment_state(comment)) }
             } } }))
         }
         (journal(open, &review.journal))
@@ -196,7 +196,7 @@ pub(super) fn also_in_the_plan(prose: Prose, also: &[Row]) -> Markup {
     html! {
         @if !also.is_empty() {
             (panel("Also in the plan", html! { .rows { @for (position, row) in also.iter().enumerate() {
-                (fold(&format!("also-{position}"), false, html! { span.line { (row.heading) } }, prose.markdown(&row.text)))
+                (fold(&format!("also-{position}"), false, html! { span.line { (exactly(&row.heading)) } }, prose.markdown(&row.text)))
             } } }))
         }
     }

@@ -57,7 +57,7 @@ fn conversation(prose: Prose, text: &str) -> Markup {
         @for run in lines.chunk_by(|a, b| mark(a) == mark(b)) {
             @let said = Vec::from_iter(run.iter().map(|line| &line[mark(line).len()..])).join("\n");
             @match mark(run[0]) {
-                "> " if run.len() > 8 => details.told { summary { "Grid's brief, " (run.len()) " lines" } (prose.output(&said)) },
+                "> " if run.len() > 8 => details.told { summary { (run[0][2..].chars().take(80).collect::<String>()) "… (" (run.len()) " lines)" } (prose.output(&said)) },
                 "> " => .told { (prose.output(&said)) },
                 "$ " => .called { (prose.output(&said)) },
                 "  | " => .returned { (prose.output(&said)) },

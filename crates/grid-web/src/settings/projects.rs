@@ -39,7 +39,7 @@ pub async fn page(api: &impl Api, list: &ProjectList, values: &Values) -> Drawn 
         } }))
         (panel("Permissions", html! {
             .rows { (values.field("permissions", "Level")) }
-            .rows { @for (rule, number) in rules.iter().zip(1..) { (rule_row(name, rule, number)) } (new_rule(name)) }
+            .rows { @for rule in &rules { (rule_row(name, rule)) } (new_rule(name)) }
         }))
         (panel("Remove", html! { details.fold #remove-project.rows {
             summary { span.line { "Take " (name) " off the board" } (icon("chevron")) }
@@ -104,13 +104,14 @@ fn repository(project: &str, repo: &Repo, proposal: Option<Proposal>) -> Markup 
     }
 }
 
-fn rule_row(project: &str, rule: &Rule, number: usize) -> Markup {
+fn rule_row(project: &str, rule: &Rule) -> Markup {
     let tone = match rule.kind {
         RuleKind::Allow => Tone::Good,
         RuleKind::Deny => Tone::Bad,
         RuleKind::Deploy => Tone::Warn,
     };
-    let remove = post(ChangeRules { project: project.into(), remove: Some(number), add: Vec::new() });
+    let remove =
+        post(ChangeRules { project: project.into(), remove: None, withdraw: Some(rule.clone()), add: Vec::new() });
     html! {
         .row.rule {
             (tone.pill(label(rule.kind))) span.muted { (rule.tool) } span.line { code { (exactly(&rule.pattern)) } }
@@ -121,7 +122,7 @@ fn rule_row(project: &str, rule: &Rule, number: usize) -> Markup {
 
 fn new_rule(project: &str) -> Markup {
     let blank = Rule { kind: RuleKind::Allow, tool: SHELL.into(), pattern: String::new() };
-    post(ChangeRules { project: project.into(), remove: None, add: vec![blank] }).form(&format!("new-rule-{project}"), "row inline", html! {
+    post(ChangeRules { project: project.into(), remove: None, withdraw: None, add: vec![blank] }).form(&format!("new-rule-{project}"), "row inline", html! {
         select name="add.0.kind" aria-label="Kind of rule" { (options(RuleKind::ALL, None)) }
         select name="add.0.tool" aria-label="Tool" { (options(&[SHELL, "write", "web"], None)) }
         input name="add.0.pattern" required autocomplete="off" spellcheck="false" aria-label="Pattern" placeholder="npm run *";

@@ -80,7 +80,7 @@ macro_rules! commands {
 commands! {
     MoveCard { stage, overrides } => Command::Move { to: stage, overrides };
     RewriteCard { base, body } => Command::Rewrite { base, body };
-    ApprovePlan {} => Command::ApprovePlan;
+    ApprovePlan { revision } => Command::ApprovePlan { revision };
     MessageAgent { text } => Command::Message { text };
     InterruptAgent {} => Command::Interrupt;
     Approve { shown } => Command::Approve { shown };

@@ -74,10 +74,12 @@ impl Handle for ChangeRules {
         if *actor != Actor::Owner {
             return Err(actor.not_yours("change a project's rules"));
         }
-        let Self { project, remove, add } = self;
+        let Self { project, remove, withdraw, add } = self;
         daemon.store.projects.change(|workspace| {
             let project = workspace.project_mut(&project)?;
             remove.map_or(Ok(()), |number| project.remove_rule(number))?;
+            let position = project.rules().iter().position(|rule| Some(rule) == withdraw.as_ref());
+            position.map_or(Ok(()), |position| project.remove_rule(position + 1))?;
             add.into_iter().try_for_each(|rule| project.add_rule(rule))
         })?;
         daemon.reconsider().await?;

@@ -35,7 +35,11 @@ async fn hardened(mut response: Response) -> Response {
 pub fn front_door() -> Router<Arc<Daemon>> {
     let shell = || async { Html(grid_web::shell()) };
     let pages = grid_web::PAGES.iter().fold(Router::new(), |router, path| router.route(path, get(shell)));
-    pages.route("/assets/{version}/{*name}", get(asset)).route("/enter", post(enter)).layer(map_response(hardened))
+    pages
+        .route("/assets/{version}/{*name}", get(asset))
+        .route("/enter", post(enter))
+        .route("/prove/{id}/{nonce}", get(prove))
+        .layer(map_response(hardened))
 }
 
 pub fn views() -> Router<Arc<Daemon>> {
@@ -69,6 +73,10 @@ async fn enter(State(daemon): State<Arc<Daemon>>, headers: HeaderMap) -> Respons
         Ok(None) => guard::unknown(Refusal::failure("this link has been used, or has expired", "grid open")),
         Err(refusal) => refused(refusal),
     }
+}
+
+async fn prove(State(daemon): State<Arc<Daemon>>, Path((id, nonce)): Path<(String, String)>) -> Response {
+    daemon.browsers.prove(&id, &nonce).ok_or(StatusCode::UNAUTHORIZED).into_response()
 }
 
 /// The API as one actor has it, without the trip through HTTP.

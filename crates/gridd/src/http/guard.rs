@@ -9,9 +9,10 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use grid_api::{ASSISTANT_HEADER, Failure};
+use grid_api::{ASSISTANT_HEADER, Failure, LinkToBoard, Route};
 use grid_core::{Actor, Refusal};
 
+use super::refused;
 use crate::daemon::Daemon;
 
 /// Every request passes this.
@@ -29,6 +30,12 @@ pub async fn identify(State(daemon): State<Arc<Daemon>>, mut request: Request, n
             "an agent's token ends with its session, and checks have none; the owner's is in <GRID_HOME>/active-token";
         return unknown(Refusal::failure("the daemon does not know this token", fix));
     };
+    // Or a browser's token could be renewed for ever.
+    if request.uri().path() == LinkToBoard::PATH
+        && bearer(request.headers()).is_some_and(|token| daemon.browsers.knows(token))
+    {
+        return refused(Refusal::contract("a browser cannot make a link to the board", "grid open"));
+    }
     request.extensions_mut().insert(actor);
     next.run(request).await
 }
