@@ -329,3 +329,15 @@ fn a_hard_card_gets_a_fresh_reviewer_a_proved_finding_and_a_fix() {
     let worktrees = grid.repo.git("worktree list");
     assert_eq!(worktrees.lines().filter(|line| !line.contains("/landing/queue-")).count(), 1, "{worktrees}");
 }
+
+#[test]
+fn an_attached_image_reaches_the_model_with_no_question() {
+    let (model, grid) = Model::with_shop();
+    grid.ok("card new 'Match the mock-up'");
+    let path = grid.data(&format!("card attach 1 {}", grid.scratch("mock-up.gif", IMAGE)))["path"].take();
+    model.script("planner", [Reply::Use("Read", json!({ "file_path": path }))]);
+    grid.ok("card move 1 prepare");
+    assert_eq!(grid.wait_asked(1)["kind"], "plan");
+    assert_has(model.requests("planner").last().unwrap().to_string(), r#""type":"image""#);
+    assert_has(model.heard("planner"), path.as_str().unwrap());
+}

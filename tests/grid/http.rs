@@ -5,22 +5,10 @@ use std::{
     os::unix::fs::PermissionsExt,
 };
 
-use ureq::{Body, http};
-
-use crate::support::*;
-
-fn send(grid: &Grid, line: &str, headers: &[(&str, &str)], body: &str) -> http::Response<Body> {
-    let (method, path) = line.split_once(' ').unwrap();
-    let request = http::Request::builder().method(method).uri(format!("{}{path}", grid.url()));
-    let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-    let agent = ureq::Agent::from(ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build());
-    if method == "GET" { agent.run(request.body(()).unwrap()) } else { agent.run(request.body(body).unwrap()) }.unwrap()
-}
-
-fn as_owner(grid: &Grid, line: &str, body: &str) -> (u16, Value) {
-    let mut response = send(grid, line, &[("authorization", &format!("Bearer {}", grid.token()))], body);
-    (response.status().as_u16(), serde_json::from_reader(response.body_mut().as_reader()).unwrap())
-}
+use crate::support::{
+    http::{as_owner, send},
+    *,
+};
 
 const NEW: &str = r#"{"title": "Over HTTP", "type": "bug"}"#;
 

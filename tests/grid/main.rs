@@ -1,6 +1,7 @@
 //! Drives the built `grid`, with real git, SQLite and wasmtime. Only the model is scripted.
 
 mod agents;
+mod board;
 mod cards;
 mod claude;
 mod crashes;

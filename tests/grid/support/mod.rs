@@ -1,6 +1,7 @@
 //! What the tests share: a scratch Grid, scratch repositories, and a scripted model.
 
 mod grid;
+pub mod http;
 pub mod model;
 mod repo;
 mod run;
@@ -16,6 +17,9 @@ pub use repo::Repo;
 pub use run::Run;
 use rustix::process::{Pid, Signal, kill_process};
 pub use serde_json::{Value, json};
+
+/// A GIF of one pixel.
+pub const IMAGE: &[u8] = b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
 
 /// Waits for something that is bound to happen. The limit is only there to turn a hang into a failure.
 #[track_caller]
