@@ -2,7 +2,7 @@
 
 import { Idiomorph } from "../vendor/idiomorph.js";
 import { drawn, SignedOut } from "./api.js";
-import { find, findAll, fixed, fromTemplate, on, parse } from "./dom.js";
+import { around, find, findAll, fixed, fromTemplate, on, parse } from "./dom.js";
 import { CHANGED, restoreDrafts } from "./drafts.js";
 
 const SCROLLERS = ".tiles, .columns, .scroll, .card-main, .code-scroll[id]";
@@ -23,6 +23,8 @@ const here = () => location.pathname + location.search;
 /** @param {HTMLElement} next @param {boolean} isAsked Whether the reader asked for it. */
 function morph(next, isAsked) {
   const focused = document.activeElement;
+  const row = around(focused, "tr.thread, tr.gap");
+  const line = row?.previousElementSibling ?? row?.nextElementSibling;
   Idiomorph.morph(fixed("main"), next, {
     ignoreActiveValue: focused?.matches("[data-filter] input[type=search]"),
     callbacks: {
@@ -36,10 +38,9 @@ function morph(next, isAsked) {
       beforeAttributeUpdated: (name) => !OURS.includes(name),
     },
   });
-  // A card that has changed column was taken out of the page for an instant.
-  if (focused?.id && document.activeElement === document.body) {
-    document.getElementById(focused.id)?.focus({ preventScroll: true });
-  }
+  // A card that has changed column was out of the page for an instant. A comment's form and a gap give way to their line.
+  const heir = document.getElementById(focused?.id || line?.id || "");
+  if (document.activeElement === document.body) heir?.focus({ preventScroll: true });
 }
 
 /** @param {HTMLElement} next */
