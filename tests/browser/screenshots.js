@@ -1,12 +1,11 @@
 // Takes a screenshot of every view and dialog, in both themes and at phone width.
 // Usage: node tests/browser/screenshots.js <folder> [name…]
 
-import { DESKTOP, launch, PHONE, signedIn, visit } from "./support/browser.js";
+import { LOOKS, launch, signedIn, visit } from "./support/browser.js";
 import { DIALOGS, fill, VIEWS } from "./support/busy.js";
 import { Grid } from "./support/grid.js";
 
 const [folder, ...only] = process.argv.slice(2);
-const LOOKS = { light: DESKTOP, dark: { ...DESKTOP, colorScheme: "dark" }, phone: PHONE };
 const [grid, browser] = [new Grid(), await launch()];
 try {
   await fill(grid);

@@ -5,6 +5,7 @@ import { onPath, PATIENCE } from "./grid.js";
 
 export const DESKTOP = { viewport: { width: 1440, height: 900 } };
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+export const LOOKS = { light: DESKTOP, dark: { ...DESKTOP, colorScheme: "dark" }, phone: PHONE };
 
 export function launch() {
   const executablePath = process.env.GRID_TEST_CHROMIUM ?? ["chromium", "chromium-browser"].map(onPath).find(Boolean);

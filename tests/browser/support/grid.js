@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 
 const TARGET = fileURLToPath(new URL("../../../target", import.meta.url));
 const PROGRAM = process.env.GRID_TEST_PROGRAM ?? path.join(TARGET, "debug/grid");
-export const PATIENCE = process.env.CI ? 120_000 : 30_000;
+export const PATIENCE = Number(process.env.GRID_TEST_PATIENCE ?? (process.env.CI ? 120_000 : 30_000));
 export const NOTE =
   "## Needs your eyes\nnone\n## Assumptions\nnone\n## What changed\nA file.\n## How to test\nRead it.\n";
 
@@ -72,6 +72,12 @@ export class Grid {
     return file;
   }
 
+  /** Empty until the file is there. */
+  read(name) {
+    const file = path.resolve(this.root, name);
+    return fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "";
+  }
+
   git(...args) {
     return execFileSync("git", args, { cwd: this.repo, env: this.env, encoding: "utf8" });
   }
@@ -99,6 +105,10 @@ export class Grid {
     return this.data("card", "show", number).card;
   }
 
+  body(number) {
+    return this.data("card", "show", number).body;
+  }
+
   wait(number, holds) {
     return eventually(`card ${number} is as expected`, () => [this.card(number)].find(holds));
   }
@@ -111,6 +121,19 @@ export class Grid {
 
   finish(number) {
     return this.ok("execution", "finish", "--card", number, "--note", path.join(this.root, "note.md"));
+  }
+
+  /** Takes a new card to Review with these files written, and gives its worktree. */
+  async handIn(files, ...flags) {
+    const worktree = await this.begin("Work", ...flags);
+    for (const [name, text] of Object.entries(files)) this.write(path.join(worktree, name), text);
+    this.ok("execution", "finish", "--card", path.basename(worktree), "--note", path.join(this.root, "note.md"));
+    return worktree;
+  }
+
+  async kill() {
+    process.kill(this.data("status").pid, "SIGKILL");
+    await eventually("the daemon is dead", () => !this.data("status").running);
   }
 
   get url() {

@@ -1,0 +1,69 @@
+// The Queue: answering from the keyboard, and hearing that something waits.
+
+import assert from "node:assert/strict";
+import { visit } from "./support/browser.js";
+import { becomes, gone, press, scenario, sees } from "./support/scenario.js";
+
+const AGENT = `grep 'The owner answers' >>"$ROOT/answers" && exec sleep 600
+grid queue ask 'Tabs or spaces?' --option Tabs --option Spaces`;
+
+scenario("questions are answered from the keyboard, and every tab keeps the count", async ({ grid, context, page }) => {
+  grid.withAgent(AGENT);
+  const other = await context.newPage();
+  await visit(other, "/queue");
+  await sees(other, ".empty", "Nothing waits on you");
+  for (const title of ["One", "Two"]) {
+    await grid.begin(title);
+    await sees(other, ".item", new RegExp(`${title}.*Tabs or spaces`));
+  }
+  await becomes(() => page.title(), "(2) Board · Grid");
+
+  await press(page, "g", "q");
+  await sees(page, ".item:focus");
+  await press(page, "2");
+  await becomes(() => grid.read("answers"), "The owner answers: Spaces\n");
+  await becomes(() => other.title(), "(1) Queue · Grid");
+  await becomes(() => page.locator(".item").count(), 1);
+
+  await sees(page, ".item:focus");
+  await press(page, "r");
+  await page.keyboard.type("2 of each");
+  await press(page, "Enter");
+  await becomes(() => grid.read("answers"), "The owner answers: Spaces\nThe owner answers: 2 of each\n");
+  await gone(other, ".item");
+  await becomes(() => page.title(), "Queue · Grid");
+});
+
+scenario(
+  "an arrival is notified once, however many tabs are open, and leads to the Queue",
+  async ({ grid, context, page }) => {
+    const notified = [];
+    await context.grantPermissions(["notifications"]);
+    await context.exposeFunction("notified", (text) => notified.push(text));
+    await context.addInitScript(() => {
+      // Under test every page believes that it has the focus.
+      document.hasFocus = () => false;
+      window.Notification = class extends EventTarget {
+        static permission = "granted";
+        constructor(title, { body }) {
+          super();
+          window.notice = this;
+          window.notified(`${title}: ${body}`);
+        }
+      };
+    });
+    await grid.begin("Work");
+    await page.reload();
+    grid.ok("queue", "ask", "Before?", "--card", 1);
+    await sees(page, "#waiting", "1");
+    const other = await context.newPage();
+    await visit(other, "/");
+
+    grid.ok("queue", "ask", "Red or green?", "--card", 1);
+    await sees(other, "#waiting", "2");
+    await becomes(() => notified.filter((text) => !text.includes("Before")), ["shop-1 Work: Red or green?"]);
+    await page.evaluate(() => window.notice.dispatchEvent(new Event("click")));
+    await sees(page, "#queue .item", "Red or green?");
+    assert.equal(await other.evaluate(() => "notice" in window), false);
+  },
+);
