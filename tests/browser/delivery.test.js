@@ -40,7 +40,7 @@ esac`);
   await sees(page, "#card-footer", "It is held");
   await becomes(() => page.locator(".row-kind").allInnerTexts(), ["UNIT", "BROWSER", "BY HAND"]);
   await button(page.locator("#row-invoice-row"), "Tick").click();
-  await sees(page, "#row-invoice", "pass");
+  await sees(page, "#row-invoice-line", "pass");
   await inStage(page, "Close");
   assert.match(grid.ok("verify", "ls", 1), /ticked by hand/);
 });

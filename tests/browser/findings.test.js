@@ -10,7 +10,7 @@ builder)
   grid execution finish --note "$NOTE" ;;
 reviewer)
   grep -q three b.txt && exec grid review verdict clean
-  grid review finding critical "It says two" --evidence "Read it." --proof 'grep three b.txt'
+  grid review finding critical "It says two" --evidence "Read it." --file b.txt --line 1 --proof 'grep three b.txt'
   grid review finding minor "The name is vague" --evidence "Seen."
   grid review finding minor "It is short" --evidence "Seen."
   grid review verdict findings ;;
@@ -24,7 +24,13 @@ scenario("a finding on FIX goes back to the builder, and the second round is app
   await grid.wait(1, (card) => card.stage === "review" && card.queue.length > 0);
   await visit(page, "/card/1");
   assert.deepEqual(await picks(page), ["fix", "drop", "drop"]);
-  await sees(page, "#finding-1-1", "Reproduced");
+  await sees(page, "#finding-1-1-line", "Reproduced");
+  await gone(page, ".finding .fold-body");
+  await page.locator("#finding-1-1-line").click();
+  await sees(page, ".finding .fold-body", "$ grep three b.txt");
+  await page.locator("#finding-1-1-line .chip").click();
+  await sees(page, "tr.meant", "two");
+  await page.goBack();
   assert.equal(await button(page, "Approve").count(), 0);
 
   await button(field(page, "Decision on It says two"), "DROP").click();

@@ -38,7 +38,7 @@ scenario("a card goes from capture to Close, and its work is on main", async ({ 
   await page.locator("#tab-plan").click();
   await sees(page, "#panel-approach", "Greet in a new file.");
   await button(page, "Approve plan").click();
-  await sees(page, "#node-0", "running");
+  await sees(page, "#node-0-line", "running");
   grid.write("go", "");
 
   await inStage(page, "Review");

@@ -116,9 +116,15 @@ pub fn panel_with(heading: &str, aside: Markup, content: Markup) -> Markup {
     }
 }
 
-/// One line, with the rest on a click.
+/// One line, with the rest on a click. The line stands beside the summary, because a link may not be inside one.
 pub fn fold(id: &str, is_open: bool, line: Markup, rest: Markup) -> Markup {
-    html! { details.fold id=(id) open[is_open] { summary data-item { (line) (icon("chevron")) } .fold-body { (rest) } } }
+    let row = format!("{id}-line");
+    html! {
+        .fold id={ (id) "-fold" } {
+            .row id=(row) { (line) details id=(id) open[is_open] { summary data-item aria-labelledby=(row) { (icon("chevron")) } } }
+            .fold-body { (rest) }
+        }
+    }
 }
 
 pub fn empty(symbol: &str, heading: &str, text: impl Render) -> Markup {

@@ -57,12 +57,12 @@ fn top_bar() -> Markup {
             }
             span #offline.pill.warn role="status" hidden { "Reconnecting…" }
             .spacer {}
-            button.button.finder type="button" data-dialog="#palette" data-key="mod+k" aria-label="Search and commands" {
+            button.button.finder type="button" data-dialog="#palette" data-key="mod+k" title="Search or run a command" {
                 (icon("search")) span { "Search or run a command" } kbd aria-hidden="true" data-mod { "K" }
             }
             button.button.quiet.square.wide-only type="button" data-dialog="#keys" data-key="?" aria-label="Keyboard shortcuts" { (icon("keys")) }
             button.button.quiet.square type="button" data-theme-switch aria-label="Switch theme" { (icon("theme")) }
-            button.button.primary.capture type="button" data-dialog="#capture" data-key="c" data-key-too="mod+n" aria-label="New card" {
+            button.button.primary.capture type="button" data-dialog="#capture" data-key="c" data-key-too="mod+n" title="New card" {
                 (icon("plus")) span { "New card" } (hint("c"))
             }
         }

@@ -14,7 +14,7 @@ use crate::{
     action::post,
     address::Params,
     board::add_project,
-    parts::{Tone, exactly, icon, label, options, panel, panel_with},
+    parts::{Tone, exactly, fold, icon, label, options, panel, panel_with},
 };
 
 pub async fn page(api: &impl Api, list: &ProjectList, values: &Values) -> Drawn {
@@ -41,12 +41,11 @@ pub async fn page(api: &impl Api, list: &ProjectList, values: &Values) -> Drawn 
             .rows { (values.field("permissions", "Level")) }
             .rows { @for rule in &rules { (rule_row(name, rule)) } (new_rule(name)) }
         }))
-        (panel("Remove", html! { details.fold #remove-project.rows {
-            summary { span.line { "Take " (name) " off the board" } (icon("chevron")) }
-            .fold-body {
+        (panel("Remove", html! { .rows {
+            (fold("remove-project", false, html! { span.line { "Take " (name) " off the board" } }, html! {
                 p { "Its closed cards go with it, and its repositories are not touched. A project with open cards stays." }
                 .answers { (post(RemoveProject { project: name.clone() }).then("/settings/projects".into()).button("remove", "button danger", "Remove project")) }
-            }
+            }))
         } }))
     })
 }
