@@ -10,7 +10,7 @@ scenario("a refused drag gives the gate's reason and fix, and can be overridden"
   await grid.begin("Work");
   const { error } = JSON.parse(grid.run("card", "move", 1, "review", "--json").stdout);
   await drag(page, "doing", "review");
-  await sees(page, "#notices .reason", /the sdlc gate refused.*Review sections missing/);
+  await sees(page, "#notices .reason", /The sdlc gate refused.*Review sections missing/);
   await sees(page, "#notices .fix", error.fix);
   await tile(page, "doing", 1).waitFor();
   assert.equal(await page.locator(".tile").count(), 1);

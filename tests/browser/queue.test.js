@@ -54,6 +54,7 @@ scenario(
     });
     await grid.begin("Work");
     await page.reload();
+    // Seeing this one shows that the reloaded tab is the one that listens.
     grid.ok("queue", "ask", "Before?", "--card", 1);
     await sees(page, "#waiting", "1");
     const other = await context.newPage();
@@ -67,3 +68,17 @@ scenario(
     assert.equal(await other.evaluate(() => "notice" in window), false);
   },
 );
+
+scenario("Approve in the Queue does not cover an edit made after the hand-in", async ({ grid, page }) => {
+  const worktree = await grid.handIn({ "b.txt": "read\n" });
+  await visit(page, "/queue");
+  grid.write(`${worktree}/b.txt`, "unread\n");
+  for (const _ of ["once", "twice"]) {
+    await press(page, "Shift+A");
+    await sees(page, "#notices .problem");
+    await gone(page, "[aria-busy]");
+    await press(page, "Escape");
+    await gone(page, "#notices .problem");
+  }
+  assert.equal(grid.card(1).stage, "review");
+});
