@@ -42,6 +42,11 @@ impl Home {
         self.root.join("gridd.log")
     }
 
+    /// Holds plugins as native code.
+    pub fn compiled(&self) -> PathBuf {
+        self.root.join("compiled")
+    }
+
     pub fn worktrees(&self) -> PathBuf {
         self.root.join("worktrees")
     }

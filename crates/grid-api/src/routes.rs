@@ -28,6 +28,15 @@ macro_rules! routes {
             Post "/api/board/sign-out" SignOutBrowsers => Done;
             Get "/api/board/show" ShowBoard => Columns;
             Get "/api/plugin/ls" ListPlugins => PluginList;
+            Get "/api/plugin/inspect" InspectPlugin => Inspected;
+            Post "/api/plugin/install" InstallPlugin => PluginReply;
+            Post "/api/plugin/rm" RemovePlugin => Done;
+            Post "/api/plugin/enable" EnablePlugin => PluginReply;
+            Post "/api/plugin/set" SetPluginSetting => PluginReply;
+            Get "/api/plugin/logs" ReadPluginLog => TextPage;
+            Get "/api/plugin/moves" ListMoves => MoveList;
+            Get "/api/plugin/keys" ListKeys => KeyList;
+            Post "/api/plugin/trust" TrustKey => KeyList;
             Post "/api/init" Init => ProjectReply;
             Get "/api/projects/ls" ListProjects => ProjectList;
             Get "/api/settings/get" GetSettings => SettingList;

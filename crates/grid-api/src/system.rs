@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use grid_core::{Refusal, Stage};
+use grid_core::Refusal;
 
 use crate::wire;
 
@@ -15,9 +15,6 @@ wire! { requests:
         #[serde(default)]
         pub force: bool,
     }
-
-    /// The loaded gates.
-    pub struct ListPlugins {}
 
     /// Every event, as server-sent events whose ids are their `seq`.
     pub struct FollowEvents {
@@ -44,28 +41,5 @@ wire! { replies:
         pub project: String,
         pub cards: usize,
         pub workspace: PathBuf,
-    }
-
-    pub struct PluginList {
-        pub plugins: Vec<PluginView>,
-    }
-
-    pub struct PluginView {
-        pub name: String,
-        pub version: String,
-        pub description: String,
-        pub arrows: Vec<(Stage, Stage)>,
-        pub digest: String,
-        pub trust: Trust,
-        /// The fingerprint of the key that signed it.
-        pub signer: Option<String>,
-        pub signature_holds: bool,
-    }
-
-    /// Why a plugin may run.
-    #[serde(rename_all = "snake_case")]
-    pub enum Trust {
-        /// It is part of the binary.
-        Bundled,
     }
 }

@@ -88,7 +88,7 @@ pub enum Verb {
     /// Grid's hook for Claude Code
     #[command(subcommand)]
     Hooks(hooks::Verb),
-    /// List, sign and pack gate plugins
+    /// Install, write and sign gate plugins
     #[command(subcommand)]
     Plugin(plugin::Verb),
     /// Show the version, and whether this is a packaged build

@@ -19,6 +19,7 @@ use crate::{
     verification::Row,
 };
 
+/// Who asks. What a command may do depends on it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Actor {
@@ -48,6 +49,7 @@ impl fmt::Display for Actor {
     }
 }
 
+/// Something asked of one card.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "command", content = "with", rename_all = "snake_case")]
 pub enum Command {
@@ -203,6 +205,7 @@ pub enum Command {
     Report(Outcome),
 }
 
+/// What [`Command::File`] files.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct NewCard {
     pub title: String,
@@ -238,7 +241,8 @@ pub struct Override {
 }
 
 /// How an [`Effect`](crate::Effect) went. One that arrives late or twice changes nothing.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::EnumDiscriminants)]
+#[strum_discriminants(name(OutcomeKind), doc = "An [`Outcome`] without its fields.")]
 #[serde(tag = "outcome", rename_all = "snake_case")]
 pub enum Outcome {
     WorktreesReady,

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::{Refusal, words::words};
+use crate::{Refusal, plugin::Fingerprint, words::words};
 
 pub const FILE_NAME: &str = "grid.toml";
 pub const DEFAULT_TIMEOUT_SECONDS: u64 = 1800;
@@ -23,6 +23,14 @@ pub struct Config {
     pub apps: IndexMap<String, App>,
     /// Run on the landed commit, once the owner has said yes.
     pub deploy: Option<App>,
+    /// The plugins that must guard this project's cards, by name.
+    pub gates: IndexMap<String, RequiredGate>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RequiredGate {
+    pub signer: Option<Fingerprint>,
 }
 
 impl Config {

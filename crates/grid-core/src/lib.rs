@@ -1,22 +1,6 @@
-//! Grid's pipeline as pure functions: no I/O, clock, async or randomness.
-//!
-//! A caller loads a [`State`], hands [`decide`] a [`Command`] and the [`Facts`] it knows, and gets back events to
-//! store and fold in with [`apply`], and effects to carry out. When a rule needs a fact that it was not given,
-//! `decide` names it as a [`Need`]; the caller finds it out and asks again.
-//!
-//! ```
-//! use grid_core::{Actor, Command, Facts, NewCard, Project, Settings, Stage, State, apply, decide};
-//!
-//! let mut state = State::unfiled(Project::named("shop")?, Settings::default(), 1);
-//! let command = Command::File(NewCard::titled("Fix the login form"));
-//! let decision = decide(&state, &command, &Facts::new(Actor::Owner, 0)).unwrap();
-//! for event in &decision.events {
-//!     apply(&mut state, event);
-//! }
-//! assert_eq!((state.card.slug.to_string(), state.card.stage), ("shop-1".into(), Stage::Inbox));
-//! # Ok::<(), grid_core::Refusal>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
+#[doc(hidden)]
 pub mod autoconfigure;
 mod card;
 mod command;
@@ -29,25 +13,34 @@ pub mod execution;
 mod facts;
 mod folds;
 pub mod gate;
+#[doc(hidden)]
 pub mod guidance;
 pub mod ledger;
+#[doc(hidden)]
 pub mod matrix;
+#[doc(hidden)]
 pub mod memory;
 mod name;
 mod next_step;
 pub mod permission;
 pub mod plan;
+#[doc(hidden)]
+pub mod plugin;
+#[doc(hidden)]
 pub mod prompt;
 pub mod question;
 mod refusal;
 pub mod review;
 mod route;
 pub mod runs;
+#[doc(hidden)]
 pub mod search;
 mod session;
 pub mod settings;
+mod settle;
 pub mod spend;
 mod state;
+#[doc(hidden)]
 pub mod summary;
 pub mod text;
 pub mod verification;
@@ -56,9 +49,9 @@ mod work;
 mod workspace;
 
 pub use card::{Approval, Card, Checkout, Flight};
-pub use command::{Actor, Changes, Command, NewCard, Outcome, Override};
+pub use command::{Actor, Changes, Command, NewCard, Outcome, OutcomeKind, Override};
 pub use decide::{Decision, decide};
-pub use effect::Effect;
+pub use effect::{Answer, Effect};
 pub use event::Event;
 pub use facts::{Facts, Need};
 pub use folds::Fold;
@@ -68,6 +61,7 @@ pub use refusal::{Code, Detail, Refusal};
 pub use route::Route;
 pub use session::{Mail, Session, SessionId, TurnEnd, Wake};
 pub use settings::{Overrides, Settings};
+pub use settle::settle;
 pub use state::{Link, State, apply};
 pub use words::{
     CardType, DeliverAfter, DeliveryMode, ForgeKind, Role, Rung, Runtime, SessionStatus, Stage, Step, Switch,

@@ -47,6 +47,16 @@ impl Route {
         arrows
     }
 
+    /// Every arrow that some card could cross.
+    pub fn every_arrow() -> Vec<(Stage, Stage)> {
+        let routes =
+            CardType::ALL.iter().flat_map(|kind| DeliverAfter::ALL.iter().map(|after| Self::new(*kind, *after)));
+        let open = |route: Self| {
+            Stage::ALL.iter().filter(|from| **from != Stage::Close).map(move |from| (*from, route.next(*from)))
+        };
+        Vec::from_iter(routes.flat_map(open).collect::<std::collections::BTreeSet<_>>())
+    }
+
     fn rank(self, stage: Stage) -> u8 {
         match (stage, self.deliver_after) {
             (Stage::Deliver, DeliverAfter::Verify) => Stage::Verify as u8,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{config::Check, words::words};
+use crate::{config::Check, execution::NodeStatus, words::words};
 
 words! {
     RowKind, "kind of row" {
@@ -25,6 +25,18 @@ words! {
         /// It waits for the owner's tick.
         Todo,
         Running,
+    }
+}
+
+impl From<RowStatus> for NodeStatus {
+    fn from(status: RowStatus) -> Self {
+        match status {
+            RowStatus::Pass => NodeStatus::Passed,
+            RowStatus::Fail => NodeStatus::Failed,
+            RowStatus::Skipped => NodeStatus::Skipped,
+            RowStatus::Todo => NodeStatus::Pending,
+            RowStatus::Running => NodeStatus::Running,
+        }
     }
 }
 

@@ -9,9 +9,11 @@ use std::{
 
 use grid_core::{
     Card, Checkout, ObjectId, Refusal, Slug, Snapshot,
+    gate::Change,
     review::{ChangeKind, ChangedFile, Comment, FileKey},
 };
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use crate::{
     Repositories,
@@ -76,26 +78,12 @@ impl Repositories {
             return Ok(diff);
         }
         let failed = |error: io::Error| Refusal::file(&folder, error);
-        let mut patch =
-            fs::create_dir_all(&folder).and_then(|()| tempfile::NamedTempFile::new_in(&folder)).map_err(failed)?;
-        let mut files = Vec::new();
-        for Range { from, to } in &ranges {
-            let git = Git::at(&to.repo).configured("core.quotePath=false").configured("core.bigFileThreshold=128m");
-            let changes = changes::raw(&git, from, &to.commit).await?;
-            let name = to
-                .repo
-                .file_name()
-                .filter(|_| ranges.len() > 1)
-                .map(|name| format!("{}/", name.display()))
-                .unwrap_or_default();
-            let prefixes = [format!("--src-prefix=a/{name}"), format!("--dst-prefix=b/{name}")];
-            let (args, start) =
-                (["-p", &prefixes[0], &prefixes[1], &from.0, &to.commit.0], patch.stream_position().map_err(failed)?);
-            git.print_to(DIFF.into_iter().chain(args), patch.as_file().try_clone().map_err(failed)?).await?;
-            files.extend(
-                tokio::task::block_in_place(|| index(patch.path(), start, &to.repo, &changes)).map_err(failed)?,
-            );
-        }
+        fs::create_dir_all(&folder).map_err(failed)?;
+        let (patch, files) = write_patch(
+            &folder,
+            &Vec::from_iter(ranges.iter().map(|Range { from, to }| (&*to.repo, from, &to.commit))),
+        )
+        .await?;
         let diff = Diff { id, ranges, files };
         let stored = fs::write(folder.join(format!("{}.json", diff.id)), serde_json::to_vec(&diff).unwrap_or_default());
         stored.and_then(|()| Ok(patch.persist(folder.join(format!("{}.patch", diff.id)))?)).map_err(failed)?;
@@ -153,6 +141,37 @@ impl Repositories {
         }
         Ok(ranges)
     }
+}
+
+/// Writes what each repository has between two commits to one new file in `folder`.
+async fn write_patch(
+    folder: &Path,
+    parts: &[(&Path, &ObjectId, &ObjectId)],
+) -> Result<(NamedTempFile, Vec<ChangedFile>), Refusal> {
+    let failed = |error: io::Error| Refusal::file(folder, error);
+    let (mut patch, mut files) = (NamedTempFile::new_in(folder).map_err(failed)?, Vec::new());
+    for (repo, from, to) in parts {
+        let git = Git::at(repo).configured("core.quotePath=false").configured("core.bigFileThreshold=128m");
+        let changes = changes::raw(&git, from, to).await?;
+        let name =
+            repo.file_name().filter(|_| parts.len() > 1).map(|name| format!("{}/", name.display())).unwrap_or_default();
+        let prefixes = [format!("--src-prefix=a/{name}"), format!("--dst-prefix=b/{name}")];
+        let (args, start) =
+            (["-p", &prefixes[0], &prefixes[1], &from.0, &to.0], patch.stream_position().map_err(failed)?);
+        git.print_to(DIFF.into_iter().chain(args), patch.as_file().try_clone().map_err(failed)?).await?;
+        files.extend(tokio::task::block_in_place(|| index(patch.path(), start, repo, &changes)).map_err(failed)?);
+    }
+    Ok((patch, files))
+}
+
+/// The patch of these changes, in a file that has no name, with where each changed file's part of it is.
+pub async fn patch_of(changes: &[Change]) -> Result<(File, Vec<ChangedFile>), Refusal> {
+    let mut forks = Vec::new();
+    for Change { repo, base, head } in changes {
+        forks.push(merge_base(&Git::at(repo), &base.0, head).await?);
+    }
+    let parts: Vec<_> = changes.iter().zip(&forks).map(|(change, fork)| (&*change.repo, fork, &change.head)).collect();
+    write_patch(&std::env::temp_dir(), &parts).await.map(|(patch, files)| (patch.into_file(), files))
 }
 
 /// Finds each file's part of the patch, which has them in the order of `changes`.

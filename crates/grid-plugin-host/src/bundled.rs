@@ -1,8 +1,13 @@
 //! The plugins that ship inside the binary. `scripts/build-sdlc` makes the files.
 
-use grid_core::Refusal;
+use std::sync::LazyLock;
 
-use crate::Package;
+use grid_core::{
+    Refusal, Stage,
+    gate::{Gate, Transition, Verdict},
+};
+
+use crate::{Host, Package, Plugin};
 
 const SDLC: &[u8] = include_bytes!("../bundled/sdlc.gridplugin");
 const SDLC_SIGNER: &str = include_str!("../bundled/sdlc.signer");
@@ -13,5 +18,15 @@ pub fn sdlc() -> Result<Package, Refusal> {
     match package.signer() {
         Some(signer) if signer.0 == SDLC_SIGNER.trim() => Ok(package),
         _ => Err(Refusal::contract("the bundled sdlc plugin is not signed by its own key", "install Grid again")),
+    }
+}
+
+/// The SDLC gate's verdict on a card with this body entering Review. The first call compiles the gate.
+pub fn check_sdlc(body: &str) -> Verdict {
+    static GATE: LazyLock<Result<Plugin, Refusal>> = LazyLock::new(|| Ok(Host::default().load(sdlc()?)));
+    let arrow = (Stage::Doing, Stage::Review);
+    match &*GATE {
+        Ok(gate) => gate.check(&Transition::of_body(body, arrow), arrow, 0).expect("it guards that arrow"),
+        Err(refusal) => Verdict::block(&refusal.message, &refusal.fix),
     }
 }

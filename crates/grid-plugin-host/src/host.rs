@@ -1,6 +1,7 @@
-//! Runs gates in wasmtime. Each call gets a fresh instance with no files, environment, network or real clock.
+//! Compiles gates and runs them in wasmtime. Each call gets a fresh instance.
 
 use std::{
+    fs,
     hash::{DefaultHasher, Hash, Hasher},
     io::Write,
     path::{Path, PathBuf},
@@ -9,18 +10,22 @@ use std::{
 };
 
 use grid_core::{
-    Millis, Stage,
-    gate::{Objection, Transition, Verdict},
+    Millis, Refusal, Stage,
+    gate::{Gate, Transition, Verdict},
 };
+use serde_json::{Map, Value};
 use tokio::sync::OnceCell;
 use wasmtime::{
-    Config, Engine, ResourceLimiter, Store,
-    component::{Component, HasSelf, Linker, ResourceTable},
+    Config, Engine, Store,
+    component::{Component, HasSelf, Linker},
 };
-use wasmtime_wasi::{HostMonotonicClock, HostWallClock, WasiCtx, WasiCtxView, WasiView};
 
-use crate::{Package, wire};
+use crate::{API_VERSION, Package, Work, guest::Guest, wire};
 
+/// For each plugin's name. Every rebuild of one that is being written would otherwise stay for good.
+const COMPILED_KEPT: usize = 8;
+
+/// What one call of a gate may use.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub time: Duration,
@@ -34,6 +39,7 @@ impl Default for Limits {
     }
 }
 
+/// How plugins are run.
 #[derive(Clone, Debug, Default)]
 pub struct Host {
     pub limits: Limits,
@@ -41,11 +47,44 @@ pub struct Host {
     pub cache: Option<PathBuf>,
 }
 
-/// A package that is compiled when it is first called.
+/// A package that is compiled when it is first needed.
 pub struct Plugin {
     host: Host,
     package: Arc<Package>,
-    compiled: OnceCell<wire::GatePre<Guest>>,
+    compiled: OnceCell<Compiled>,
+}
+
+struct Compiled {
+    gate: wire::GatePre<Guest>,
+    reads_work: bool,
+}
+
+/// One question to a gate.
+#[derive(Clone)]
+pub struct Call {
+    pub transition: Arc<Transition>,
+    pub arrow: (Stage, Stage),
+    pub now: Millis,
+    /// What the owner has chosen. The schema's defaults fill in the rest.
+    pub settings: Map<String, Value>,
+    /// With none, the card changes no file.
+    pub work: Option<Arc<dyn Work>>,
+}
+
+impl Call {
+    /// With no settings and no work.
+    pub fn new(transition: Arc<Transition>, arrow: (Stage, Stage), now: Millis) -> Self {
+        Self { transition, arrow, now, settings: Map::new(), work: None }
+    }
+}
+
+/// What came of a [`Call`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Answer {
+    pub verdict: Verdict,
+    /// Whether the verdict is a block only because the gate could not give one.
+    pub has_failed: bool,
+    pub log: Vec<String>,
 }
 
 impl Host {
@@ -53,11 +92,12 @@ impl Host {
         Plugin { host: self.clone(), package: Arc::new(package), compiled: OnceCell::new() }
     }
 
-    fn compile(&self, package: &Package) -> wasmtime::Result<wire::GatePre<Guest>> {
+    fn compile(&self, package: &Package) -> wasmtime::Result<Compiled> {
         let engine = Engine::new(Config::new().epoch_interruption(true))?;
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
-        let cached = self.cache.as_ref().map(|cache| cache.join(format!("{}-{:x}", package.digest(), hasher.finish())));
+        let name = format!("{}/{}-{:x}", package.manifest().name, package.digest(), hasher.finish());
+        let cached = self.cache.as_ref().map(|cache| cache.join(name));
         // SAFETY: the file is one that `keep` wrote whole, from this package, in a folder that `Host::cache` trusts.
         #[allow(unsafe_code)]
         let found = cached.as_ref().and_then(|path| unsafe { Component::deserialize_file(&engine, path) }.ok());
@@ -73,18 +113,30 @@ impl Host {
         let mut linker = Linker::new(&engine);
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
         wire::Gate::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
-        wire::GatePre::new(linker.instantiate_pre(&component)?)
+        let shape = component.component_type();
+        let ours: Vec<_> =
+            shape.imports(&engine).map(|(name, _)| name).filter(|name| name.starts_with("grid:gate/")).collect();
+        if let Some(other) =
+            ours.iter().find(|name| !crate::manifest::runs_api(name.rsplit('@').next().unwrap_or_default()))
+        {
+            wasmtime::bail!("it is built against the WIT {other}, and this Grid runs gate API {API_VERSION}");
+        }
+        let reads_work = ours.iter().any(|name| name.starts_with("grid:gate/work@"));
+        Ok(Compiled { gate: wire::GatePre::new(linker.instantiate_pre(&component)?)?, reads_work })
     }
 }
 
 fn keep(component: &Component, path: &Path) -> wasmtime::Result<()> {
     let folder = path.parent().unwrap_or(path);
-    std::fs::create_dir_all(folder)?;
+    fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(&component.serialize()?)?;
     file.as_file().sync_all()?;
     file.persist(path)?;
-    Ok(())
+    let dated = |entry: fs::DirEntry| Some((entry.metadata().and_then(|file| file.modified()).ok()?, entry.path()));
+    let mut all: Vec<_> = fs::read_dir(folder)?.flatten().filter_map(dated).collect();
+    all.sort();
+    Ok(all.iter().rev().skip(COMPILED_KEPT).try_for_each(|(_, old)| fs::remove_file(old))?)
 }
 
 impl Plugin {
@@ -92,40 +144,83 @@ impl Plugin {
         &self.package
     }
 
-    /// The gate's verdict on one arrow. A gate that cannot give one blocks.
-    pub async fn check(&self, transition: &Transition, arrow: (Stage, Stage), now: Millis) -> Verdict {
-        self.call(&wire::transition(transition, arrow, now)).await.unwrap_or_else(|cause| {
-            let name = &self.package.manifest().name;
-            Verdict::Block(Objection {
-                reason: format!("plugin {name} {}", wire::cut(&cause)),
-                fix: format!("mend the plugin, or as the owner move the card with --override {name} --reason <text>"),
-            })
-        })
+    /// Compiles it now, and says why if it is no gate that this host can run.
+    pub async fn prepare(&self) -> Result<(), Refusal> {
+        let fix = "rebuild it against this version's SDK";
+        self.compiled().await.map(drop).map_err(|cause| Refusal::contract(self.named(&cause), fix))
     }
 
-    async fn call(&self, transition: &wire::Transition) -> Result<Verdict, String> {
+    fn named(&self, cause: &str) -> String {
+        format!("plugin {} {}", self.package.manifest().name, wire::cut(cause))
+    }
+
+    async fn compiled(&self) -> Result<&Compiled, String> {
         let compile = || async {
             let (host, package) = (self.host.clone(), self.package.clone());
             tokio::task::spawn_blocking(move || host.compile(&package)).await?
         };
-        let gate = self.compiled.get_or_try_init(compile).await.map_err(|error| format!("does not load: {error:#}"))?;
+        self.compiled.get_or_try_init(compile).await.map_err(|error| format!("does not load: {error:#}"))
+    }
 
-        let limits = self.host.limits;
-        let mut store = Store::new(gate.engine(), Guest::new(transition.now, limits));
+    /// The gate's verdict on one arrow. A gate that cannot give one blocks.
+    pub async fn call(&self, call: &Call) -> Answer {
+        let (mut log, name) = (Vec::new(), &self.package.manifest().name);
+        let failure = match self.package.schema().check(&call.settings, false) {
+            Err(refusal) => Verdict::block(refusal.message, refusal.fix),
+            Ok(settings) => match self.run(call, settings.to_string(), &mut log).await {
+                Ok(verdict) => return Answer { verdict, has_failed: false, log },
+                Err(cause) => Verdict::block(
+                    self.named(&cause),
+                    format!("mend the plugin, or as the owner move the card with --override {name} --reason <text>"),
+                ),
+            },
+        };
+        Answer { verdict: failure, has_failed: true, log }
+    }
+
+    async fn run(&self, call: &Call, settings: String, log: &mut Vec<String>) -> Result<Verdict, String> {
+        let (Compiled { gate, reads_work }, limits) = (self.compiled().await?, self.host.limits);
+        if let Some(work) = call.work.as_ref().filter(|_| *reads_work) {
+            work.changed_files().await.map_err(|cause| format!("could not be shown the work: {cause}"))?;
+        }
+        let guest = Guest::new(call, settings, self.package.manifest().capabilities.clone(), limits);
+        let mut store = Store::new(gate.engine(), guest);
         store.limiter(|guest| &mut guest.memory);
         // The guest yields at each tick, so that it holds no thread and the timeout can end it.
         store.set_epoch_deadline(1);
         store.epoch_deadline_async_yield_and_update(1);
-        let _ticking = tick(gate.engine().clone());
-        let run = async { gate.instantiate_async(&mut store).await?.call_check(&mut store, transition).await };
-        match tokio::time::timeout(limits.time, run).await {
+        let (_ticking, asked) = (tick(gate.engine().clone()), wire::transition(&call.transition, call.arrow, call.now));
+        let run = async { gate.instantiate_async(&mut store).await?.call_check(&mut store, &asked).await };
+        let ended = tokio::time::timeout(limits.time, run).await;
+        *log = store.into_data().into_log();
+        match ended {
             Ok(Ok(verdict)) => Ok(wire::verdict(verdict)),
             Ok(Err(error)) => {
-                let said = store.into_data().last_line.map(|line| format!("; it last said: {line}"));
+                let said = log.last().map(|line| format!("; it last said: {line}"));
                 Err(format!("failed: {}{}", error.root_cause(), said.unwrap_or_default()))
             }
             Err(_) => Err(format!("gave no answer within {:?}", limits.time)),
         }
+    }
+}
+
+/// For callers with no async runtime. The gate gets its default settings, and no changed files.
+impl Gate for Plugin {
+    fn name(&self) -> &str {
+        &self.package.manifest().name
+    }
+
+    fn check(&self, transition: &Transition, arrow: (Stage, Stage), now: Millis) -> Option<Verdict> {
+        let call =
+            self.package.manifest().guards(arrow).then(|| Call::new(Arc::new(transition.clone()), arrow, now))?;
+        // On a thread of its own, since a runtime cannot be started inside another.
+        let run = || {
+            Some(tokio::runtime::Builder::new_current_thread().enable_time().build().ok()?.block_on(self.call(&call)))
+        };
+        let answer = std::thread::scope(|threads| threads.spawn(run).join().ok().flatten());
+        Some(
+            answer.map_or_else(|| Verdict::block(self.named("could not be run"), "try again"), |answer| answer.verdict),
+        )
     }
 }
 
@@ -138,82 +233,4 @@ fn tick(engine: Engine) -> mpsc::Sender<()> {
         }
     });
     handle
-}
-
-struct Guest {
-    wasi: WasiCtx,
-    table: ResourceTable,
-    memory: Allowance,
-    last_line: Option<String>,
-}
-
-impl Guest {
-    fn new(now: Millis, limits: Limits) -> Self {
-        let clock = Stopped(Duration::from_millis(now.try_into().unwrap_or(0)));
-        let mut wasi = WasiCtx::builder();
-        wasi.allow_tcp(false).allow_udp(false).wall_clock(clock).monotonic_clock(clock);
-        let memory = Allowance { cap: limits.memory_bytes, used: 0 };
-        Self { wasi: wasi.build(), table: ResourceTable::new(), memory, last_line: None }
-    }
-}
-
-impl WasiView for Guest {
-    fn ctx(&mut self) -> WasiCtxView<'_> {
-        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
-    }
-}
-
-impl wire::types::Host for Guest {}
-
-impl wire::GateImports for Guest {
-    fn log(&mut self, line: String) {
-        self.last_line = Some(wire::cut(&line));
-    }
-}
-
-/// One budget for every memory and table. wasmtime's own limits are for each, and a component may have many.
-struct Allowance {
-    cap: usize,
-    used: usize,
-}
-
-impl Allowance {
-    fn take(&mut self, bytes: usize) -> wasmtime::Result<bool> {
-        self.used = self.used.saturating_add(bytes);
-        wasmtime::ensure!(self.used <= self.cap, "it went over its {} MiB of memory", self.cap >> 20);
-        Ok(true)
-    }
-}
-
-impl ResourceLimiter for Allowance {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        self.take(desired - current)
-    }
-
-    fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        self.take((desired - current).saturating_mul(size_of::<usize>()))
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Stopped(Duration);
-
-impl HostWallClock for Stopped {
-    fn resolution(&self) -> Duration {
-        Duration::from_millis(1)
-    }
-
-    fn now(&self) -> Duration {
-        self.0
-    }
-}
-
-impl HostMonotonicClock for Stopped {
-    fn resolution(&self) -> u64 {
-        1_000_000
-    }
-
-    fn now(&self) -> u64 {
-        0
-    }
 }

@@ -1,30 +1,17 @@
 //! Publishers' Ed25519 keys, in the PEM forms that OpenSSL reads and writes.
 
-use std::fmt;
-
 use ed25519_dalek::{
     SigningKey, VerifyingKey,
     pkcs8::{DecodePrivateKey, EncodePrivateKey, EncodePublicKey, KeypairBytes, spki::der::pem::LineEnding},
 };
-use grid_core::Refusal;
+use grid_core::{Refusal, plugin::Fingerprint};
 use sha2::{Digest, Sha256};
 
+/// A publisher's signing key.
 pub struct Keypair(pub(crate) SigningKey);
 
-/// The SHA-256 of a public key's 32 bytes, in hex.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fingerprint(pub String);
-
-impl Fingerprint {
-    pub(crate) fn of(key: &VerifyingKey) -> Self {
-        Self(hex::encode(Sha256::digest(key.as_bytes())))
-    }
-}
-
-impl fmt::Display for Fingerprint {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
-    }
+pub(crate) fn fingerprint(key: &VerifyingKey) -> Fingerprint {
+    Fingerprint(hex::encode(Sha256::digest(key.as_bytes())))
 }
 
 impl Keypair {
@@ -38,6 +25,7 @@ impl Keypair {
     /// Reads the private key in `text`, which may also hold the rest of what `grid plugin keygen` printed.
     pub fn from_pem(text: &str) -> Result<Self, Refusal> {
         const END: &str = "-----END PRIVATE KEY-----";
+        let text = &grid_core::text::clean(text);
         let block = text.find("-----BEGIN PRIVATE KEY-----").zip(text.find(END));
         let pem = block.and_then(|(start, end)| text.get(start..end + END.len())).unwrap_or(text);
         SigningKey::from_pkcs8_pem(pem).map(Self).map_err(|error| {
@@ -59,6 +47,6 @@ impl Keypair {
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
-        Fingerprint::of(&self.0.verifying_key())
+        fingerprint(&self.0.verifying_key())
     }
 }

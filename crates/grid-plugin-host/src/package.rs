@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     fmt,
+    fs::File,
     io::{Cursor, Read, Write},
     path::{Path, PathBuf},
 };
@@ -13,16 +14,18 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 
-use crate::{Fingerprint, Keypair, Manifest, manifest};
+use crate::{Fingerprint, Keypair, Manifest, Summary, keys::fingerprint, manifest, settings::Schema};
 
 const COMPONENT: &str = "plugin.wasm";
 const SIGNATURE: &str = "signature.json";
+const MOST_ENTRIES: usize = 1000;
 const UNPACKED_CAP_BYTES: u64 = 128 << 20;
 
 /// A plugin's files. One that has a signer has been verified.
 #[derive(Clone, Debug)]
 pub struct Package {
     manifest: Manifest,
+    schema: Schema,
     files: BTreeMap<String, Vec<u8>>,
     digest: String,
     seal: Option<(VerifyingKey, Signature)>,
@@ -34,14 +37,43 @@ struct SignatureFile {
     signature: String,
 }
 
+/// Opening anything but a plain file could wait for ever.
+fn open_plain(path: &Path) -> std::io::Result<File> {
+    if path.metadata()?.is_file() { File::open(path) } else { Err(std::io::Error::other("it is not a plain file")) }
+}
+
 impl Package {
+    /// The plugin in a folder, or in a `.gridplugin` file.
+    pub fn at(path: &Path) -> Result<Self, Refusal> {
+        if path.is_dir() {
+            return Self::from_folder(path);
+        }
+        let named =
+            |refusal: Refusal| Refusal { message: format!("{}: {}", path.display(), refusal.message), ..refusal };
+        Self::open(&Self::read_file(path)?).map_err(named)
+    }
+
+    /// The bytes of a `.gridplugin` file.
+    pub fn read_file(path: &Path) -> Result<Vec<u8>, Refusal> {
+        let file = open_plain(path).map_err(|error| {
+            Refusal::not_found(
+                format!("cannot read {}: {error}", path.display()),
+                "name a .gridplugin file or a plugin's folder",
+            )
+        })?;
+        read_within(file, &mut { UNPACKED_CAP_BYTES })
+    }
+
     /// Gathers the plugin in `folder`. A core module built with the SDK is turned into a component.
     pub fn from_folder(folder: &Path) -> Result<Self, Refusal> {
         let mut room = UNPACKED_CAP_BYTES;
         let mut read = |name: &Path| {
             let path = folder.join(name);
-            let file = std::fs::File::open(&path).map_err(|error| {
-                let fix = "a plugin's folder holds plugin.toml, plugin.wasm and the files that the manifest lists";
+            let file = open_plain(&path).map_err(|error| {
+                let fix = match name == Path::new(COMPONENT) {
+                    true => "grid plugin build",
+                    false => "a plugin's folder holds plugin.toml, plugin.wasm and the files that the manifest lists",
+                };
                 Refusal::not_found(format!("cannot read {}: {error}", path.display()), fix)
             })?;
             Ok::<_, Refusal>((name.to_string_lossy().into_owned(), read_within(file, &mut room)?))
@@ -61,6 +93,9 @@ impl Package {
         let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
         if archive.has_duplicate_names() {
             return Err(damaged("it holds two entries with one name"));
+        }
+        if archive.len() > MOST_ENTRIES {
+            return Err(Refusal::contract("a plugin is limited to 1,000 files", "pack fewer"));
         }
         let (mut files, mut room) = (BTreeMap::new(), UNPACKED_CAP_BYTES);
         for index in 0..archive.len() {
@@ -83,12 +118,13 @@ impl Package {
         let needed = |name| files.get(name).ok_or_else(|| damaged(format!("it has no {name}")));
         needed(COMPONENT)?;
         let manifest = Manifest::parse(needed(manifest::FILE_NAME)?)?;
+        let schema = Schema::of(&manifest)?;
         let mut listing = Sha256::new();
         for (name, bytes) in &files {
             listing.update(Sha256::digest(name));
             listing.update(Sha256::digest(bytes));
         }
-        Ok(Self { manifest, files, digest: hex::encode(listing.finalize()), seal: None })
+        Ok(Self { manifest, schema, files, digest: hex::encode(listing.finalize()), seal: None })
     }
 
     pub fn signed_by(mut self, key: &Keypair) -> Self {
@@ -124,13 +160,28 @@ impl Package {
         &self.manifest
     }
 
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
     /// Identifies the exact files, signed or not.
     pub fn digest(&self) -> &str {
         &self.digest
     }
 
     pub fn signer(&self) -> Option<Fingerprint> {
-        self.seal.as_ref().map(|(key, _)| Fingerprint::of(key))
+        self.seal.as_ref().map(|(key, _)| fingerprint(key))
+    }
+
+    pub fn summary(&self) -> Summary {
+        let Manifest { name, version, description, capabilities, settings: schema, .. } = self.manifest.clone();
+        let (arrows, digest) = (self.manifest.guarded(), self.digest.clone());
+        Summary { name, version, description, arrows, capabilities, schema, digest, signer: self.signer() }
+    }
+
+    /// The name and size of each file.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.files.iter().map(|(name, bytes)| (name.as_str(), bytes.len()))
     }
 
     pub fn file(&self, name: &str) -> Option<&[u8]> {

@@ -8,27 +8,18 @@ use std::{
 };
 
 use grid_core::{
-    Actor, Stage,
+    Stage,
     gate::{Transition, Verdict},
 };
-use grid_plugin_host::{Host, Keypair, Limits, Package, Plugin, sdlc};
+use grid_plugin_host::{Call, Host, Keypair, Limits, Package, Plugin, sdlc};
 use sha2::{Digest, Sha256};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 /// Why the gate blocks a card with this body, or nothing if it does not.
 async fn objection(plugin: &Plugin, body: &str) -> String {
-    let transition = Transition {
-        slug: None,
-        project: "shop".into(),
-        title: "Work".into(),
-        kind: Default::default(),
-        rung: Default::default(),
-        body: body.into(),
-        actor: Actor::Owner,
-        arrows: Vec::new(),
-    };
-    match plugin.check(&transition, (Stage::Doing, Stage::Review), 0).await {
+    let arrow = (Stage::Doing, Stage::Review);
+    match plugin.call(&Call::new(Transition::of_body(body, arrow).into(), arrow, 0)).await.verdict {
         Verdict::Block(objection) => objection.reason,
         _ => String::new(),
     }

@@ -21,6 +21,10 @@ impl Layout {
         self.root.join(format!("cards/{}/{slug}.md", slug.project))
     }
 
+    pub fn plugins(&self) -> PathBuf {
+        self.root.join("plugins")
+    }
+
     pub fn removed(&self, slug: &Slug) -> PathBuf {
         self.root.join(format!("removed/{slug}.md"))
     }

@@ -36,8 +36,7 @@ fn open_for_writing(path: &Path) -> Result<Connection> {
     if version == 0 {
         create(&connection)?;
     }
-    // No reader depends on an index, so adding one makes no new version of the format.
-    connection.execute_batch("CREATE INDEX IF NOT EXISTS cards_by_recency ON cards (stage, version)")?;
+    connection.execute_batch(include_str!("additions.sql"))?;
     Ok(connection)
 }
 
@@ -66,7 +65,7 @@ fn version(connection: &Connection, path: &Path) -> Result<u32> {
     Ok(found)
 }
 
-pub(crate) fn refuse_newer(path: &Path, found: u32, known: u32) -> std::result::Result<(), Refusal> {
+pub fn refuse_newer(path: &Path, found: u32, known: u32) -> std::result::Result<(), Refusal> {
     if found <= known {
         return Ok(());
     }

@@ -153,6 +153,7 @@ impl Txn<'_> {
             Ok(decision) => decision,
             Err(need) => return Ok(Err(need)),
         };
+        self.read.record_move(facts)?;
         let is_saved_edit =
             facts.actor == Actor::File && matches!(command, Command::Edit { .. }) && decision.refusal.is_none();
         self.record(state, decision, facts, on_disk, is_saved_edit).map(Ok)

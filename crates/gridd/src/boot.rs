@@ -135,7 +135,11 @@ fn assemble(Places { home, workspace, .. }: Places, queues: Arc<Queues>) -> Resu
     })?;
     store.read(|reader| reader.pending_effects())?.into_iter().for_each(|effect| queues.push(effect));
     Ok(Daemon {
-        gates: Gates::bundled(&Host { cache: Some(home.root.join("compiled")), ..Host::default() })?,
+        gates: Gates::open(
+            Host { cache: Some(home.compiled()), ..Host::default() },
+            store.layout.plugins(),
+            home.root.join("logs/plugins"),
+        )?,
         repositories: Repositories::new(launcher.clone(), &home.root),
         sessions: Sessions::new(),
         runs: Default::default(),

@@ -101,7 +101,12 @@ impl Daemon {
             Need::Work(card) => facts.work = Some(self.repositories.work(&card).await?),
             Need::Trees(card) => facts.trees = Some(self.repositories.trees(&card).await?),
             Need::Gates(transition) => {
-                let runs = self.gates.run(&transition, facts.now).await;
+                let (workspace, mut required) = (self.store.projects.get(), Vec::new());
+                for repo in workspace.project(&transition.project).iter().flat_map(|project| &project.repos) {
+                    required.extend(grid_git::config(&repo.path)?.gates);
+                }
+                let runs =
+                    self.gates.run(&transition, workspace.folded_name(&transition.project), &required, facts.now).await;
                 facts.gates = Some((*transition, runs));
             }
             Need::FlightToEnd => {}

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use grid_core::{Actor, Card, Code, Command, Effect, Outcome, Refusal, Slug, Stage};
+use grid_core::{Actor, Answer, Card, Code, Command, Effect, Outcome, Refusal, Slug, Stage};
 use grid_git::Merging;
 use grid_store::{Queued, Target};
 use tokio::sync::mpsc;
@@ -66,17 +66,19 @@ async fn carry_out(daemon: &Arc<Daemon>, queued: &Queued) -> Result<(), Refusal>
     let id = queued.id;
     let answered = async {
         let card = daemon.card(&queued.card)?;
-        let (target, actor, command) = match &queued.effect {
-            Effect::Submit { card, actor, command } => (Target::Card(card.clone()), actor, command.clone()),
-            Effect::FileCard { new } => {
-                (Target::New(card.slug.project.clone()), &Actor::Grid, Command::File(new.clone()))
+        let (target, actor, command) = match queued.effect.answer() {
+            Answer::Submit { card, actor, command } => (Target::Card(card), actor, *command),
+            Answer::File(new) => (Target::New(card.slug.project.clone()), Actor::Grid, Command::File(new)),
+            answer => {
+                let Some(outcome) = run(daemon, &card, &queued.effect).await? else { return Ok(false) };
+                debug_assert!(
+                    matches!(answer, Answer::Report(kinds) if kinds.contains(&(&outcome).into())),
+                    "{outcome:?}"
+                );
+                (Target::Card(card.slug.clone()), Actor::Grid, Command::Report(outcome))
             }
-            effect => match run(daemon, &card, effect).await? {
-                Some(outcome) => (Target::Card(card.slug.clone()), &Actor::Grid, Command::Report(outcome)),
-                None => return Ok(false),
-            },
         };
-        let decided = daemon.submit(target, actor, command, Some(id)).await?;
+        let decided = daemon.submit(target, &actor, command, Some(id)).await?;
         decided.refusal.inspect(|refusal| tracing::info!("{}: {}", decided.card.slug, refusal.message));
         Ok::<_, Refusal>(true)
     };

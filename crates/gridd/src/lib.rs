@@ -25,6 +25,7 @@ mod turn;
 mod watcher;
 
 pub use boot::{DETACH_FLAG, NAME, main};
+pub use handlers::inspect;
 pub use places::{Places, default_settings};
 pub use reads::{Board, Read};
 

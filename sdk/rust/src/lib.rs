@@ -1,4 +1,4 @@
-//! Write a Grid gate in Rust: implement [`Gate`], export it, and build for `wasm32-unknown-unknown`.
+//! Write a Grid gate in Rust: implement [`Gate`], export it, and run `grid plugin build`. It needs Rust 1.95.
 //!
 //! ```
 //! use grid_sdk::{Gate, Move, Verdict};
@@ -21,7 +21,7 @@
 #[allow(unsafe_code)]
 pub mod bindings {
     wit_bindgen::generate!({
-        path: "../wit/0.1.0",
+        path: "wit",
         world: "gate",
         pub_export_macro: true,
         default_bindings_module: "grid_sdk::bindings",
@@ -29,11 +29,92 @@ pub mod bindings {
     });
 }
 
-pub use bindings::grid::gate::types::{Actor, Card, Objection, Section, Stage, Transition as Move, Verdict};
+use bindings::grid::gate::{context, work};
+pub use bindings::grid::gate::{
+    context::{CheckResult, Decision, Finding, NodeKind, PlanNode, Severity, Status},
+    types::{Actor, Card, Objection, Section, Stage, Transition as Move, Verdict},
+    work::{Change, ChangedFile},
+};
 
 pub trait Gate {
     /// Judges one arrow. Grid calls it only for the arrows that the manifest names.
     fn check(mv: &Move) -> Verdict;
+}
+
+/// These ask Grid, so they work under `grid plugin test` and not under `cargo test`.
+impl Move {
+    pub fn plan(&self) -> Vec<PlanNode> {
+        context::plan()
+    }
+
+    /// The plan's checks, then Verify's rows.
+    pub fn checks(&self) -> Vec<CheckResult> {
+        context::checks()
+    }
+
+    /// Those of the latest independent review.
+    pub fn findings(&self) -> Vec<Finding> {
+        context::findings()
+    }
+
+    /// One setting, or its default. It panics, which blocks the move, if `T` is not what the manifest's schema says.
+    pub fn setting<T: serde::de::DeserializeOwned>(&self, key: &str) -> T {
+        let mut all: serde_json::Value = serde_json::from_str(&context::settings()).unwrap_or_default();
+        serde_json::from_value(all[key].take()).unwrap_or_else(|error| panic!("the setting {key}: {error}"))
+    }
+
+    /// There are none until a move ends in Review or beyond.
+    pub fn changed_files(&self) -> Vec<ChangedFile> {
+        work::changed_files()
+    }
+
+    /// One file's unified diff. It needs `capabilities = ["diff"]`.
+    pub fn diff(&self, path: &str) -> Result<String, String> {
+        work::diff(path)
+    }
+
+    /// A text file as the work leaves it. It needs `capabilities = ["files"]`.
+    pub fn read_file(&self, path: &str) -> Result<Option<String>, String> {
+        work::read_file(path)
+    }
+}
+
+/// Whether a path fits a pattern as it would in `.gitignore`. `*` stays inside a name and `**` does not, a pattern
+/// with no slash inside it fits at any depth, and one that fits a folder fits all that is in it.
+///
+/// ```
+/// use grid_sdk::fits;
+///
+/// assert!(fits("*.lock", "web/yarn.lock") && fits(".github/", ".github/workflows/ci.yml") && fits("db/**/*.sql", "db/a.sql"));
+/// assert!(!fits("/LICENSE", "web/LICENSE") && !fits("db/*.sql", "db/old/a.sql") && !fits("lock", "yarn.lock"));
+/// ```
+pub fn fits(pattern: &str, path: &str) -> bool {
+    let pattern = pattern.trim_end_matches('/');
+    let pattern = if pattern.contains('/') { pattern.trim_start_matches('/').into() } else { format!("**/{pattern}") };
+    let mut ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
+    ends.any(|end| fast_glob::glob_match(&pattern, &path[..end]))
+}
+
+/// The lines that a unified diff adds, each with its number in the new file.
+///
+/// ```
+/// let diff = "--- a/a\n+++ b/a\n@@ -7,2 +7,2 @@\n kept\n-old\n+++new\n";
+/// assert_eq!(Vec::from_iter(grid_sdk::added_lines(diff)), [(8, "++new")]);
+/// ```
+pub fn added_lines(diff: &str) -> impl Iterator<Item = (u32, &str)> {
+    let mut next: Option<u32> = None;
+    diff.lines().filter_map(move |line| {
+        if line.starts_with(['@', 'd']) {
+            next = line
+                .split_once(" +")
+                .filter(|_| line.starts_with('@'))
+                .and_then(|(_, range)| range.split([',', ' ']).next()?.parse().ok());
+            return None;
+        }
+        let number = next.filter(|_| !line.starts_with(['-', '\\']))?;
+        next = Some(number + 1);
+        Some((number, line.strip_prefix('+')?))
+    })
 }
 
 impl Verdict {
@@ -67,7 +148,7 @@ pub fn subsections(sections: &[Section], position: usize) -> &[Section] {
     &later[..later.iter().take_while(|section| section.level > sections[position].level).count()]
 }
 
-/// Records a line for the gate's author.
+/// Records a line, which `grid plugin test` and `grid plugin logs` show.
 pub fn log(line: &str) {
     if cfg!(target_arch = "wasm32") { bindings::log(line) } else { eprintln!("{line}") }
 }

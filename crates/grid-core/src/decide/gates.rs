@@ -3,19 +3,21 @@
 use super::{Draft, Halt, Ruled, verifying::VERIFY_GATE};
 use crate::{
     Detail, Event, Need, Override, Refusal, Stage, Work,
-    gate::{Block, GateRun, Objection, Transition, Verdict},
+    execution::NodeResult,
+    gate::{Block, Change, CheckResult, GateRun, Objection, PlanNode, Transition, Verdict},
 };
 
 /// Like the gate on Verify's rows, these are not plugins: they rule on results that the core holds and renews.
 const PLAN_GATE: &str = "plan";
 const PROOFS_GATE: &str = "proofs";
+pub(crate) const OWN_GATES: [&str; 3] = [PLAN_GATE, PROOFS_GATE, VERIFY_GATE];
 
 impl Draft<'_> {
     pub(super) fn pass_gates(&mut self, to: Stage, work: &[Work], overrides: &[Override]) -> Ruled {
         if overrides.iter().any(|asked| asked.reason.trim().is_empty()) {
             return Err(Refusal::usage("an override needs its reason", "add --reason <text>").into());
         }
-        let transition = self.transition(to);
+        let transition = self.transition(to, work);
         let runs = match &self.facts.gates {
             _ if transition.arrows.is_empty() => &[],
             Some((read, runs)) if *read == transition => runs.as_slice(),
@@ -79,8 +81,24 @@ impl Draft<'_> {
         Some(GateRun { gate: PLAN_GATE.into(), digest: String::new(), from, to, verdict })
     }
 
-    fn transition(&self, to: Stage) -> Transition {
-        let card = self.card();
+    fn transition(&self, to: Stage, work: &[Work]) -> Transition {
+        let (card, execution) = (self.card(), &self.state.execution);
+        let of_plan = execution.plan.checks().map(|node| {
+            let NodeResult { status, evidence, .. } = execution.result(&node.id).cloned().unwrap_or_default();
+            CheckResult { name: node.id.clone(), status, evidence }
+        });
+        let of_verify = card.rows.iter().map(|row| CheckResult {
+            name: row.id.clone(),
+            status: row.status.into(),
+            evidence: row.evidence.clone(),
+        });
+        // Work that has landed adds nothing to its base any more, so it is shown as it landed.
+        let change = |work: &Work| {
+            let landed = card.landed.iter().rfind(|landed| landed.repo == work.snapshot.repo && !work.is_unlanded());
+            let (base, head) =
+                landed.map_or((&work.base_tip, &work.snapshot.commit), |landed| (&landed.from, &landed.commit));
+            Change { repo: work.snapshot.repo.clone(), base: base.clone(), head: head.clone() }
+        };
         let is_being_filed = matches!(self.decision.events.first(), Some(Event::Filed { .. }));
         Transition {
             slug: (!is_being_filed).then(|| self.slug()),
@@ -91,6 +109,15 @@ impl Draft<'_> {
             body: self.state.file.body.clone(),
             actor: self.facts.actor.clone(),
             arrows: self.state.route().arrows(card.stage, to),
+            plan: execution
+                .plan
+                .nodes
+                .iter()
+                .map(|node| PlanNode { node: node.clone(), status: execution.status(&node.id) })
+                .collect(),
+            checks: of_plan.chain(of_verify).collect(),
+            findings: self.state.review.rounds.last().map(|round| round.findings.clone()).unwrap_or_default(),
+            work: work.iter().map(change).collect(),
         }
     }
 }

@@ -24,6 +24,10 @@ mod verifying;
 
 use std::borrow::Cow;
 
+pub(crate) use gates::OWN_GATES;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::{
     Actor, Card, Command, Detail, Effect, Event, Facts, Need, Outcome, Refusal, Slug, Stage, State, Switch, TurnEnd,
     Work, apply,
@@ -33,7 +37,7 @@ use crate::{
 };
 
 /// What a command comes to. A refusal can still leave events behind: a note stays written, a reason is recorded.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Decision {
     pub events: Vec<Event>,
     pub effects: Vec<Effect>,

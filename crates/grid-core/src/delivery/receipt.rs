@@ -4,10 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Part;
-use crate::{
-    Actor, DeliveryMode, Event, Millis, ObjectId, Slug, Stage, State, execution::NodeStatus, gate::Verdict,
-    plan::NodeKind,
-};
+use crate::{Actor, DeliveryMode, Event, Millis, ObjectId, Slug, Stage, State, execution::NodeStatus, plan::NodeKind};
 
 pub const NOTES_REF: &str = "refs/notes/grid";
 pub const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
@@ -115,18 +112,13 @@ impl Statement {
                 _ => {}
             }
             if let Event::GatePassed { run } | Event::GateOverridden { run, .. } = event {
-                let verdict = match run.verdict {
-                    Verdict::Allow => "allow",
-                    Verdict::Warn(_) => "warn",
-                    Verdict::Block(_) => "block",
-                };
                 gates.retain(|row| (&row.gate, row.from) != (&run.gate, run.from));
                 gates.push(GateRow {
                     gate: run.gate.clone(),
                     digest: run.digest.clone(),
                     from: run.from,
                     to: run.to,
-                    verdict: verdict.into(),
+                    verdict: run.verdict.word().into(),
                 });
             }
         }

@@ -2,7 +2,29 @@
 
 const TOKEN = "grid.token";
 
+/** Set once the daemon has gone, since any program may then take its port. */
+let isInDoubt = false;
+
 export class SignedOut extends Error {}
+
+export function doubtDaemon() {
+  isInDoubt = true;
+}
+
+/** @param {string} text */
+async function digest(text) {
+  const bytes = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text)));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** Only the daemon that gave the token knows its digest. @param {string} token */
+async function requireProof(token) {
+  const [known, nonce] = [await digest(token), crypto.randomUUID()];
+  const response = await fetch(`/prove/${await digest(known)}/${nonce}`, { redirect: "error" });
+  if (response.status === 401) throw new SignedOut();
+  if ((await response.text()) !== (await digest(`${nonce} ${known}`))) throw new TypeError("this is not the daemon");
+  isInDoubt = false;
+}
 
 /** Trades the code in the address, if it has one, for a token. */
 export async function signIn() {
@@ -22,6 +44,7 @@ export function onSignIn(handle) {
 export async function call(path, body) {
   const token = localStorage.getItem(TOKEN);
   if (!token) throw new SignedOut();
+  if (isInDoubt) await requireProof(token);
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
   const post = body === undefined ? {} : { method: "POST", body: JSON.stringify(body) };
   const response = await fetch(path, { headers, ...post });

@@ -1,6 +1,6 @@
 // Keeps every tab up to date. A browser allows six connections to a host, so one tab listens and tells the others.
 
-import { call, SignedOut } from "./api.js";
+import { call, doubtDaemon, SignedOut } from "./api.js";
 import { find, fixed, on, pause } from "./dom.js";
 import { go, update } from "./view.js";
 
@@ -25,7 +25,7 @@ function showCount() {
 /** @param {News} news */
 function hear(news) {
   fixed("offline").hidden = news !== "offline";
-  if (news === "offline") return;
+  if (news === "offline") return doubtDaemon();
   localStorage.setItem(WAITING, String(news.waiting));
   showCount();
   const watched = fixed("main").dataset.watches?.split(" ");

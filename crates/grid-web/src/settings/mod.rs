@@ -3,6 +3,7 @@
 mod fields;
 mod memory;
 mod models;
+mod plugins;
 mod projects;
 mod worktrees;
 
@@ -12,11 +13,12 @@ use maud::html;
 use crate::{Api, Drawn, Page, address::Params, no_such_page};
 use fields::Values;
 
-pub const PAGES: [(&str, &str); 7] = [
+pub const PAGES: [(&str, &str); 8] = [
     ("rules", "Rules"),
     ("agents", "Agents"),
     ("models", "Models"),
     ("delivery", "Delivery"),
+    ("plugins", "Plugins"),
     ("projects", "Projects"),
     ("memory", "Memory"),
     ("worktrees", "Worktrees"),
@@ -31,6 +33,7 @@ pub async fn page(api: &impl Api, name: Option<&str>, params: &Params) -> Drawn<
         "agents" => html! { (values.groups(name)) (values.wording()) },
         "models" => models::matrix(&values),
         "projects" => projects::page(api, &projects, &values).await?,
+        "plugins" => plugins::page(api, scope, params.path.as_deref()).await?,
         "memory" => memory::page(api, scope).await?,
         "worktrees" => html! { (worktrees::list(api).await?) (values.groups(name)) },
         _ => values.groups(name),

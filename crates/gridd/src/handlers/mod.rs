@@ -7,6 +7,7 @@ mod delivery;
 mod execution;
 mod files;
 mod filing;
+mod plugins;
 mod projects;
 mod review;
 mod workspace;
@@ -16,6 +17,8 @@ use std::sync::Arc;
 use grid_api::Route;
 use grid_core::{Actor, Refusal};
 use grid_store::Wanted;
+
+pub use plugins::inspect;
 
 use crate::{Board, Read, daemon::Daemon};
 

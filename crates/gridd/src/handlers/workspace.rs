@@ -1,10 +1,9 @@
-//! Requests about projects, settings, plugins and the daemon.
+//! Requests about projects, settings and the daemon.
 
 use std::sync::Arc;
 
 use grid_api::*;
 use grid_core::{Actor, Command, Refusal, Settings, memory, settings::Trait};
-use grid_plugin_host::Package;
 use grid_store::{DEMO_PROJECT, Target};
 
 use super::Handle;
@@ -105,26 +104,6 @@ impl Handle for WriteDemo {
         actor.must_manage("write the demo")?;
         let cards = daemon.write(move |txn| txn.write_demo(self.force)).await?;
         Ok(DemoWritten { project: DEMO_PROJECT.into(), cards, workspace: daemon.store.layout.root.clone() })
-    }
-}
-
-impl Handle for ListPlugins {
-    async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<PluginList, Refusal> {
-        let view = |package: &Package| {
-            let manifest = package.manifest().clone();
-            PluginView {
-                name: manifest.name,
-                version: manifest.version,
-                description: manifest.description,
-                arrows: manifest.arrows.iter().map(|arrow| (arrow.from, arrow.to)).collect(),
-                digest: package.digest().into(),
-                trust: Trust::Bundled,
-                // A package has a signer only once its signature has been verified.
-                signature_holds: package.signer().is_some(),
-                signer: package.signer().map(|signer| signer.0),
-            }
-        };
-        Ok(PluginList { plugins: daemon.gates.roster().map(view).collect() })
     }
 }
 

@@ -23,8 +23,15 @@ use serde::de::DeserializeOwned;
 use crate::{VERSION, daemon::Daemon, handlers::Handle};
 
 /// How the paths start of the routes that change something other than a card.
-const EVENTLESS: [&str; 6] =
-    ["/api/init", "/api/project", "/api/settings", "/api/memory", "/api/worktree", "/api/board/sign-out"];
+const EVENTLESS: [&str; 7] = [
+    "/api/init",
+    "/api/project",
+    "/api/plugin",
+    "/api/settings",
+    "/api/memory",
+    "/api/worktree",
+    "/api/board/sign-out",
+];
 
 pub async fn serve(listener: tokio::net::TcpListener, daemon: Arc<Daemon>) {
     let mut stopping = daemon.stopping.subscribe();

@@ -1,0 +1,1 @@
+//! The crates as an embedder uses them.

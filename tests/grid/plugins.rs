@@ -1,0 +1,1 @@
+//! Installing, trusting and containing plugins.

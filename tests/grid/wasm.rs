@@ -1,0 +1,1 @@
+//! What needs a toolchain that builds WebAssembly.
