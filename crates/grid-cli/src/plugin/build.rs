@@ -103,12 +103,10 @@ fn rust(folder: &Path) -> Done {
 
 fn javascript(folder: &Path) -> Done {
     const INSTALL: &str = "install Node.js 20 or newer, with npm";
-    let program = folder.join("node_modules/.bin/componentize-js");
-    if !program.exists() {
+    if !folder.join("node_modules").exists() {
         finish(tool(folder, "npm", INSTALL)?.args(["install", "--no-audit", "--no-fund"]))?;
     }
-    let options = ["gate.js", "--wit", "wit", "--out", OUT, "--disable", "http", "fetch-event"];
-    finish(tool(folder, "node", INSTALL)?.arg(program).args(options)).map(drop)
+    finish(tool(folder, "node", INSTALL)?.arg("build.js")).map(drop)
 }
 
 fn python(folder: &Path) -> Done {

@@ -51,6 +51,7 @@ impl Language {
             Language::Js => &[
                 ("package.json", sdk!("templates/js/package.json")),
                 ("gate.js", sdk!("templates/js/gate.js")),
+                ("build.js", sdk!("templates/js/build.js")),
                 ("wit/gate.wit", WIT),
             ],
             Language::Python => &[("gate.py", sdk!("templates/python/gate.py")), ("wit/gate.wit", WIT)],
