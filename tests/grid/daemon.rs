@@ -115,3 +115,14 @@ fn doctor_requires_only_git_and_the_chosen_runtime() {
     grid.ok("settings set runtime claude");
     grid.run("doctor").refused(1, "claude is missing");
 }
+
+#[test]
+fn start_does_not_take_one_daemon_for_another_on_the_same_port() {
+    let grid = Grid::shop();
+    let (path, pid) = (grid.home.join("daemon.json"), grid.pid());
+    let own = read(&path);
+    write(&path, own.replace(&format!("\"pid\":{pid}"), "\"pid\":1"));
+    grid.run("start").refused(1, &format!("is answered by process {pid}"));
+    write(&path, own);
+    assert!(is_alive(pid));
+}

@@ -33,8 +33,15 @@ pub fn start(cx: &Context) -> Done {
     Ok(())
 }
 
+/// A killed daemon's file can name the port of the next one, so the answer must come from the process that it names.
 fn answering(daemon: DaemonFile) -> Result<DaemonFile, Refusal> {
-    Client::new(&daemon.url, "").within(PROMPTLY).health().map(|_| daemon)
+    match Client::new(&daemon.url, "").within(PROMPTLY).health()?.pid {
+        pid if pid == daemon.pid => Ok(daemon),
+        pid => Err(Refusal::failure(
+            format!("{} is answered by process {pid}, not by {}", daemon.url, daemon.pid),
+            "grid restart",
+        )),
+    }
 }
 
 pub fn ensure_running(cx: &Context) -> Result<DaemonFile, Refusal> {
