@@ -31,7 +31,7 @@ words! {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Plan {
-    #[schemars(length(min = 1, max = NODE_CAP))]
+    #[schemars(length(max = NODE_CAP))]
     pub nodes: Vec<Node>,
     /// Clarifying questions for the owner. Approval waits until they are answered.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -69,9 +69,11 @@ impl Plan {
         self.nodes.iter().filter(|node| node.kind == NodeKind::Check)
     }
 
-    /// The JSON Schema of a plan's file.
+    /// The JSON Schema of a plan's file. Only a card that has saved none has a plan with no node.
     pub fn schema() -> schemars::Schema {
-        schemars::schema_for!(Plan)
+        let mut schema = schemars::schema_for!(Plan);
+        schema.pointer_mut("/properties/nodes").into_iter().for_each(|nodes| nodes["minItems"] = 1.into());
+        schema
     }
 }
 
