@@ -1,6 +1,8 @@
 // The board stays live, and an update never disturbs whoever is using it.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import http from "node:http";
 import { visit } from "./support/browser.js";
 import { becomes, field, focusOf, gone, press, scenario, sees, tile } from "./support/scenario.js";
 
@@ -21,6 +23,27 @@ scenario("the board reconnects after a restart and after a kill, with no new lin
   await press(page, "Enter");
   await sees(page, "#card-2", "Typed while it was away");
   assert.equal(await page.evaluate(() => window.isSamePage), true);
+});
+
+scenario("a program that takes the port while the daemon is away is sent no token", async ({ grid, page }) => {
+  const { port } = new URL(grid.url);
+  await grid.kill();
+  await sees(page, "#offline", "Reconnecting");
+  const asked = [];
+  const impostor = http.createServer((request, response) => {
+    asked.push([request.url.split("/")[1], request.headers.authorization]);
+    response.end("<main id='main'>Taken</main>");
+  });
+  await once(impostor.listen(port, "127.0.0.1"), "listening");
+  try {
+    await becomes(() => asked.slice(0, 2), Array(2).fill(["prove", undefined]));
+  } finally {
+    impostor.closeAllConnections();
+    await once(impostor.close(), "close");
+  }
+  grid.ok("start");
+  grid.ok("card", "new", "Back");
+  await tile(page, "inbox", 1).waitFor();
 });
 
 scenario("eight tabs all see a write, also once the first has closed", async ({ grid, context, page }) => {

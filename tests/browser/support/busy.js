@@ -136,6 +136,7 @@ export async function fill(grid) {
   const changed = path.join(grid.card(10).worktree, "src/tax.ts");
   grid.ok("review", "comment", 10, `${changed}:21`, "Should this be floored at zero?");
   grid.ok("card", "conflicts");
+  grid.ok("plugin", "install", grid.plugin(), "--project", "demo");
   return grid;
 }
 
@@ -164,6 +165,7 @@ export const VIEWS = {
   agents: "/settings/agents",
   models: "/settings/models",
   delivery: "/settings/delivery",
+  plugins: "/settings/plugins",
   projects: "/settings/projects",
   project: "/settings/projects?project=shop",
   memory: "/settings/memory?project=shop",

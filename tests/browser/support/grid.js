@@ -12,6 +12,20 @@ export const PATIENCE = Number(process.env.GRID_TEST_PATIENCE ?? (process.env.CI
 export const NOTE =
   "## Needs your eyes\nnone\n## Assumptions\nnone\n## What changed\nA file.\n## How to test\nRead it.\n";
 
+const MANIFEST = `name = "house-rules"
+version = "1.2.0"
+description = "Every approved card has its Review sections"
+api = "0.1.1"
+arrows = [{ from = "review" }]
+capabilities = ["diff"]
+
+[settings.properties]
+lines = { type = "integer", minimum = 1, default = 800, description = "The most lines changed" }
+paths = { type = "array", items = { type = "string" }, default = ["grid.toml", "db/"], description = "Protected paths" }
+verdict = { enum = ["block", "warn"], default = "block" }
+strict = { type = "boolean", default = false }
+`;
+
 export const onPath = (name) =>
   process.env.PATH.split(":")
     .map((folder) => path.join(folder, name))
@@ -117,6 +131,15 @@ export class Grid {
   async begin(title, ...flags) {
     const { number } = this.data("card", "new", title, "--stage", "doing", ...flags).card;
     return (await this.wait(number, (card) => card.worktree)).worktree;
+  }
+
+  /** A plugin's folder: the bundled gate's own component, under another manifest with every kind of setting. */
+  plugin() {
+    const folder = path.dirname(this.write("house-rules/plugin.toml", MANIFEST));
+    const bundled = path.join(TARGET, "../crates/grid-plugin-host/bundled/sdlc.gridplugin");
+    const unzip = "import sys, zipfile; zipfile.ZipFile(sys.argv[1]).extract('plugin.wasm', sys.argv[2])";
+    execFileSync("python3", ["-c", unzip, bundled, folder]);
+    return folder;
   }
 
   finish(number) {

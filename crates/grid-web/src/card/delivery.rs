@@ -25,11 +25,13 @@ pub(super) async fn tab(api: &impl Api, open @ Open { page, view, prose, .. }: O
     );
     let account =
         also.iter().rposition(|row| row.heading.eq_ignore_ascii_case("Verification")).map(|at| also.remove(at));
+    let has_work = view.branch.is_some() || !page.summary.landed.is_empty();
     let has_several = delivery.branches.len().max(page.summary.landed.len()) > 1;
     let steps = panel(
         "Deliver",
         html! { .rows {
-            @for one in &delivery.steps { (step(open, one, has_several)) }
+            @if has_work { @for one in &delivery.steps { (step(open, one, has_several)) } }
+        @else { .row { span.muted { "The card has no branch, so there is nothing to deliver." } } }
             @for log in &delivery.logs { .row { (icon("file")) span.line { "Output of " code { (log.name) } } (prose.log(&log.log)) } }
         } },
     );

@@ -26,6 +26,7 @@ pub async fn list(api: &impl Api) -> Drawn {
                         span.line { (card_link(&one.card)) " " @if let Some(branch) = &one.branch { code { (branch) } } span.note { (folder_name(&one.repo)) " · " (one.path.display()) } }
                         span.muted { (size(one.bytes)) }
                         @if one.orphaned { (Tone::Warn.pill("Orphaned")) }
+                    @else if one.branch.is_none() { (Tone::Off.pill("On no branch")) }
                         @else { (post(RemoveWorktree { card: (&one.card).into(), force: false }).button(&format!("remove-{}", one.path.display()), "button small", "Remove")) }
                     }
                 }
