@@ -7,6 +7,12 @@ use serde_json::{Map, Value};
 use crate::Manifest;
 
 const SCHEMA_CAP_BYTES: usize = 32 << 10;
+/// Far below what serde_json will read back, since the schema is stored in the roster and sent in answers.
+const MOST_DEPTH: usize = 16;
+const MOST_PATTERNS: usize = 32;
+const PATTERN_CAP_BYTES: usize = 1 << 20;
+/// A reference could also fetch. The last two double the work at each level that they are nested.
+const MULTIPLYING: [&str; 5] = ["$ref", "$dynamicRef", "$recursiveRef", "unevaluatedProperties", "unevaluatedItems"];
 
 /// A schema that has been checked. A plugin with none takes no settings.
 #[derive(Clone, Debug)]
@@ -16,19 +22,30 @@ pub struct Schema {
     validator: Option<Validator>,
 }
 
-fn has_reference(schema: &Value) -> bool {
+/// Adds up its patterns, or says what it has that could cost more than its size suggests.
+fn count_patterns(schema: &Value, depth: usize) -> Result<usize, String> {
+    if depth > MOST_DEPTH {
+        return Err(format!("is nested over {MOST_DEPTH} deep"));
+    }
+    let of_key = |(key, inner): (&String, &Value)| {
+        let own = match (key.as_str(), inner) {
+            _ if MULTIPLYING.contains(&key.as_str()) => return Err(format!("may not use {key}")),
+            ("pattern", Value::String(_)) => 1,
+            ("patternProperties", Value::Object(patterns)) => patterns.len(),
+            _ => 0,
+        };
+        Ok(own + count_patterns(inner, depth + 1)?)
+    };
     match schema {
-        Value::Object(keys) => keys.iter().any(|(key, inner)| {
-            ["$ref", "$dynamicRef", "$recursiveRef"].contains(&key.as_str()) || has_reference(inner)
-        }),
-        Value::Array(items) => items.iter().any(has_reference),
-        _ => false,
+        Value::Object(keys) => keys.iter().map(of_key).sum(),
+        Value::Array(items) => items.iter().map(|item| count_patterns(item, depth + 1)).sum(),
+        _ => Ok(0),
     }
 }
 
 impl Schema {
-    /// The schema is a stranger's and is run outside the sandbox. So it has no references, which could fetch or
-    /// multiply, and its patterns take linear time.
+    /// The schema is a stranger's and is run outside the sandbox. So it has nothing that could fetch or multiply,
+    /// and its patterns are few, small and take linear time.
     pub fn of(Manifest { name, settings, .. }: &Manifest) -> Result<Self, Refusal> {
         let wrong = |cause: String| {
             Refusal::contract(
@@ -39,11 +56,15 @@ impl Schema {
         let Some(schema) = settings else {
             return Ok(Self { plugin: name.clone(), properties: Map::new(), validator: None });
         };
-        if schema.to_string().len() > SCHEMA_CAP_BYTES || has_reference(schema) {
-            return Err(wrong("is over 32 KiB, or has a $ref".into()));
+        if schema.to_string().len() > SCHEMA_CAP_BYTES {
+            return Err(wrong("is over 32 KiB".into()));
+        }
+        if count_patterns(schema, 0).map_err(wrong)? > MOST_PATTERNS {
+            return Err(wrong(format!("has over {MOST_PATTERNS} patterns")));
         }
         let properties = schema["properties"].as_object().cloned().ok_or_else(|| wrong("has no properties".into()))?;
-        let built = jsonschema::options().with_pattern_options(PatternOptions::regex()).build(schema);
+        let patterns = PatternOptions::regex().size_limit(PATTERN_CAP_BYTES);
+        let built = jsonschema::options().with_pattern_options(patterns).build(schema);
         let validator = built.map_err(|error| wrong(format!("is not valid: {}", cut(&error.to_string(), 300))))?;
         let schema = Self { plugin: name.clone(), properties, validator: Some(validator) };
         schema
