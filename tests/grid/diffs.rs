@@ -87,3 +87,26 @@ fn ten_thousand_files_and_a_500_megabyte_binary() {
     assert_eq!((&page["total"], &page["files"][0]["size"]), (&json!(10_001), &json!(500_000_000)));
     assert!(peak_memory(&grid) < 300_000);
 }
+
+#[test]
+fn each_look_at_the_work_is_what_git_would_add_then() {
+    let grid = Grid::shop();
+    let worktree = grid.begin("Work");
+    let changed = || {
+        Vec::from_iter(
+            grid.data("card diff 1 --stat")["files"].as_array().unwrap().iter().map(|file| file["path"].clone()),
+        )
+    };
+    worktree.write(".env", "KEY=1\n");
+    worktree.write("a.txt", "two\n");
+    assert_eq!(changed(), [".env", "a.txt"]);
+    worktree.write("a.txt", "one\n");
+    worktree.write(".gitignore", ".env\n");
+    assert_eq!(changed(), [".gitignore"]);
+    worktree.git("add --force .env");
+    assert_eq!(changed(), [".env", ".gitignore"]);
+    std::fs::remove_file(worktree.join(".env")).unwrap();
+    assert_eq!(changed(), [".gitignore"]);
+    worktree.write(".env", "KEY=2\n");
+    assert_eq!(changed(), [".env", ".gitignore"]);
+}

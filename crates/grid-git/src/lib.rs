@@ -19,6 +19,7 @@ pub mod receipts;
 mod remote;
 mod restore;
 mod snapshot;
+mod tree;
 mod upkeep;
 mod worktree;
 

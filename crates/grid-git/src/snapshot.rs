@@ -1,17 +1,13 @@
 //! Reading a card's work as a commit, without touching its index, branch or files.
 
-use std::{
-    collections::BTreeSet,
-    fs::{self, File},
-    io,
-    path::Path,
-};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use grid_core::{Card, Checkout, ObjectId, Refusal, Reviewed, Slug, Snapshot, Work};
 
 use crate::{
     Repositories, changes, config,
     program::{Git, split_nul},
+    tree::whole_tree,
     worktree,
 };
 
@@ -139,16 +135,6 @@ fn disowned(checkout: &Checkout) -> Refusal {
     )
 }
 
-/// The worktree's files as a tree, made through a copy of its index.
-async fn whole_tree(git: &Git, git_dir: &Path) -> Result<ObjectId, Refusal> {
-    let scratch = tempfile::tempdir_in(git_dir).map_err(|error| Refusal::file(git_dir, error))?;
-    let index = scratch.path().join("index");
-    copy_index(&git_dir.join("index"), &index).map_err(|error| Refusal::file(git_dir, error))?;
-    let git = git.clone().with("GIT_INDEX_FILE", index);
-    git.read(["add", "--all"]).await?;
-    git.read(["write-tree"]).await.map(ObjectId)
-}
-
 async fn with_uncommitted(git: &Git, git_dir: &Path, head: &Snapshot) -> Result<Snapshot, Refusal> {
     let tree = whole_tree(git, git_dir).await?;
     // A fixed author and date give the same content the same commit, so snapshots do not pile up.
@@ -161,17 +147,6 @@ async fn with_uncommitted(git: &Git, git_dir: &Path, head: &Snapshot) -> Result<
     let parents = [head.commit.0.as_str()].into_iter().chain(merging.lines()).flat_map(|parent| ["-p", parent]);
     let args: Vec<_> = ["commit-tree", "--no-gpg-sign", "-m", "Snapshot", &tree.0].into_iter().chain(parents).collect();
     Ok(Snapshot { repo: head.repo.clone(), commit: ObjectId(git.read(args).await?), tree })
-}
-
-/// git trusts a file's size and time only if they are older than the index, so the copy keeps the index's own time.
-fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
-    let mut source = match File::open(from) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-        opened => opened?,
-    };
-    let mut copy = File::create(to)?;
-    io::copy(&mut source, &mut copy)?;
-    copy.set_modified(source.metadata()?.modified()?)
 }
 
 /// The merged tree, or the files that conflict.
