@@ -97,6 +97,14 @@ pub struct Summary {
     pub signer: Option<Fingerprint>,
 }
 
+impl Summary {
+    /// The numbers that its version starts with.
+    fn release(&self) -> Vec<u64> {
+        let numbers = self.version.split(['-', '+']).next().unwrap_or_default().split('.');
+        numbers.map_while(|number| number.parse().ok()).collect()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Installed {
     pub package: Summary,
@@ -230,6 +238,12 @@ impl Roster {
             }
             _ if !gained.is_empty() => {
                 (format!("plugin {name} asks for more than the installed one: it now {gained}"), yes.into())
+            }
+            // A signature does not expire, so an old release with a known fault would pass as an upgrade.
+            (Trust::Trusted, _)
+                if let Some(newer) = earlier.filter(|earlier| earlier.release() > package.release()) =>
+            {
+                (format!("plugin {name} {} is older than the installed {}", package.version, newer.version), yes.into())
             }
             (Trust::Accepted, Some(key)) => (
                 format!("plugin {name} is signed by {key}, which this workspace does not trust"),

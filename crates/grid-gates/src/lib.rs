@@ -109,10 +109,9 @@ impl Gates {
                         self.log(name, &call, &answer);
                         runs.push(run(name, plugin.package().digest(), answer.verdict));
                     }
-                    Err(refusal) if self.last_seen(installed).arrows.contains(&arrow) => {
-                        runs.push(run(name, &installed.package.digest, blocks(&refusal)))
-                    }
-                    _ => {}
+                    // A folder that is being edited may guard any arrow by now, so while it is broken it blocks them all.
+                    Err(refusal) => runs.push(run(name, &installed.package.digest, blocks(&refusal))),
+                    Ok(_) => {}
                 }
             }
         }

@@ -57,7 +57,7 @@ pub(crate) fn copy_name(plugin: &str, bytes: &[u8]) -> PathBuf {
 }
 
 impl Gates {
-    /// Changes the roster, durably, and deletes the copies that it no longer names.
+    /// Changes the roster, durably, and deletes the copies and logs that it no longer names.
     pub fn change<T>(&self, change: impl FnOnce(&mut Roster) -> Result<T, Refusal>) -> Result<T, Refusal> {
         let mut current = locked(&self.roster);
         let mut roster = Roster::clone(&current);
@@ -68,6 +68,10 @@ impl Gates {
         write_durably(&path, stored.map_err(|error| Refusal::file(&path, error))?)?;
         for old in current.plugins.iter().filter(|old| roster.plugins.iter().all(|kept| kept.path != old.path)) {
             locked(&self.loaded).remove(&old.package.name);
+            if roster.named(&old.package.name).is_err() {
+                let log = self.log_of(&old.package.name);
+                let _ = fs::remove_file(&log).and_then(|()| fs::remove_file(log.with_extension("log.1")));
+            }
             if old.origin == Origin::File {
                 let _ = fs::remove_file(self.path_of(old));
             }

@@ -80,6 +80,11 @@ impl Package {
         };
         let mut files = BTreeMap::from([read(manifest::FILE_NAME.as_ref())?]);
         for InsidePath(name) in Manifest::parse(&files[manifest::FILE_NAME])?.files {
+            let real = folder.canonicalize().and_then(|folder| Ok((folder.join(&name).canonicalize()?, folder)));
+            if real.is_ok_and(|(file, folder)| !file.starts_with(folder)) {
+                let message = format!("{} is a link to a file outside {}", name.display(), folder.display());
+                return Err(Refusal::contract(message, "copy the file in, if it is meant to be published"));
+            }
             files.extend([read(&name)?]);
         }
         let (name, wasm) = read(COMPONENT.as_ref())?;

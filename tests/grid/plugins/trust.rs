@@ -135,6 +135,8 @@ fn a_dev_folder_is_reloaded_and_blocks_while_it_is_broken() {
     }
     grid.scratch("mine/plugin.wasm", "half written");
     assert_blocks(&grid, "plugin mine does not load");
+    grid.ok("restart");
+    assert_blocks(&grid, "plugin mine does not load");
     Gate { code: "", ..MINE }.folder(&grid);
     assert_passes(&grid);
     grid.run(&format!("plugin dev {}", MINE.pack(&grid, None))).refused(2, "is not a folder");
@@ -167,7 +169,22 @@ fn an_upgrade_keeps_the_choices_and_the_signer_and_asks_before_it_reads_more() {
     assert_eq!(grid.data("plugin inspect mine")["version"], "2");
     install("3", "capabilities = ['files']", Some("ann"), "--yes").ok();
     assert_has(install("4", "", Some("ann"), "").ok(), "mine 4 installed · trusted");
+    install("3.9", "", Some("ann"), "").refused(5, "3.9 is older than the installed 4");
+    install("10", "", Some("ann"), "").ok();
     assert_blocks(&grid, r#"{"most":7}"#);
+    assert_has(grid.ok("plugin logs mine"), "block");
+    grid.ok("plugin rm mine");
+    install("1", "", Some("ann"), "").ok();
+    assert_eq!(grid.ok("plugin logs mine"), "mine has not been called");
+}
+
+#[test]
+fn pack_follows_no_link_out_of_the_folder() {
+    let grid = Grid::shop();
+    let folder = Gate { more: "files = ['notes']", ..MINE }.folder(&grid);
+    grid.scratch("private", "secret");
+    std::os::unix::fs::symlink(grid.root.join("private"), grid.root.join("mine/notes")).unwrap();
+    grid.run(&format!("plugin pack {folder}")).refused(4, "notes is a link to a file outside");
 }
 
 #[test]
