@@ -24,13 +24,11 @@ fn tested_example(grid: &Grid, name: &str) -> String {
 
 /// Installs a gate whose `check` has this body, with these lines in its manifest.
 fn install_rust(grid: &Grid, name: &str, manifest: &str, body: &str) {
-    let turn = toolchain::turn();
     grid.ok(&format!("plugin new ../{name}"));
     grid.scratch(&format!("{name}/plugin.toml"), format!("name = '{name}'\nversion = '1'\napi = '0.1.1'\n{manifest}"));
     let source = format!("impl Gate for Mine {{ fn check(mv: &Move) -> Verdict {{ {body} }} }}");
     grid.scratch(&format!("{name}/src/lib.rs"), format!("use grid_sdk::*; struct Mine; {source} export_gate!(Mine);"));
     build(grid, &format!("../{name}"));
-    drop(turn);
     grid.ok(&format!("plugin install ../{name}"));
 }
 
@@ -145,4 +143,15 @@ fn the_core_builds_for_wasm32() {
     let mut cargo = grid.program(env!("CARGO"));
     cargo.args(["check", "--locked", "-p", "grid-core", "--target", "wasm32-unknown-unknown"]);
     toolchain::run(cargo.current_dir(env!("CARGO_MANIFEST_DIR"))).ok();
+}
+
+#[test]
+fn two_gates_of_one_name_that_share_a_target_folder_each_get_their_own_code() {
+    let grid = Grid::stopped();
+    ["one/twin", "two/twin"].iter().for_each(|folder| drop(grid.ok(&format!("plugin new {folder}"))));
+    let source = grid.root.join("two/twin/src/lib.rs");
+    write(&source, read(&source).replace("the card has no", "the second gate finds no"));
+    ["one/twin", "two/twin"].iter().for_each(|folder| build(&grid, folder));
+    assert_has(grid.ok("plugin test one/twin"), "3 moves passed");
+    assert_has(grid.run("plugin test two/twin").stdout, "the second gate finds no Rollback");
 }

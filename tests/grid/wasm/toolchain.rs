@@ -3,7 +3,7 @@
 use std::{
     env,
     ffi::OsString,
-    fs::{self, File},
+    fs,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::Command,
@@ -20,14 +20,6 @@ fn shared() -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("wasm");
     fs::create_dir_all(&folder).unwrap();
     folder
-}
-
-/// Held from before a Rust gate's source is written until it is built. Cargo tells two projects of one name in one
-/// target folder apart only by the times of their files.
-pub fn turn() -> File {
-    let lock = File::create(shared().join("turn")).unwrap();
-    lock.lock().unwrap();
-    lock
 }
 
 pub fn named_by(variable: &str) -> OsString {

@@ -38,9 +38,7 @@ fn each_step_prints_what_the_page_shows_and_the_gate_blocks_with_exit_4() {
     // The tutorial starts a daemon in a home of its own, which a failed step must not leave running.
     let mut script = "exec 2>&1\ntrap '[ $? = 0 ] || grid stop --force' EXIT\n".to_owned();
     script.extend(steps.iter().map(|(commands, _)| format!("{commands}echo '{STEP_ENDS}'\n")));
-    let turn = toolchain::turn();
     let printed = toolchain::run(grid.program("sh").args(["-ec", &script]).current_dir(&folder)).ok();
-    drop(turn);
 
     assert_eq!(printed.matches(STEP_ENDS).count(), steps.len());
     for ((commands, shown), printed) in steps.iter().zip(printed.split(STEP_ENDS)) {

@@ -79,7 +79,8 @@ fn rust(folder: &Path) -> Done {
     // A panic's message names its file, which must not give away the author's home folder.
     let hidden = env::home_dir().map(|home| format!("--remap-path-prefix={}=~", home.display()));
     cargo.args([
-        "build",
+        "rustc",
+        "--lib",
         "--release",
         "--target",
         RUST_TARGET,
@@ -88,6 +89,8 @@ fn rust(folder: &Path) -> Done {
         "--config",
     ]);
     cargo.arg(format!("target.{RUST_TARGET}.rustflags={}", serde_json::json!(hidden.as_slice())));
+    // In a shared target folder, cargo tells two projects of one name apart only by their flags.
+    cargo.arg("--").arg(format!("--remap-path-prefix={}=.", folder.display()));
     let printed = finish(cargo.stdout(Stdio::piped()))?;
     let artifacts = printed.lines().filter_map(|line| serde_json::from_str::<Artifact>(line).ok());
     let mut files = artifacts.filter(|one| one.manifest_path.parent() == Some(folder)).flat_map(|one| one.filenames);

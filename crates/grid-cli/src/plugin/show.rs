@@ -3,15 +3,19 @@
 use std::path::Path;
 
 use grid_api::{ListPlugins, PluginView};
-use grid_core::{Refusal, plugin::Summary};
+use grid_core::{Refusal, Stage, plugin::Summary};
 
 use crate::{
     context::Context,
     output::{BOLD, Done, PLAIN, Text},
 };
 
+/// Those from one stage are named together, as `review → deliver/verify/close`.
 fn arrows(package: &Summary) -> String {
-    Vec::from_iter(package.arrows.iter().map(|(from, to)| format!("{from} → {to}"))).join(", ")
+    let from_one = |arrows: &[(Stage, Stage)]| {
+        format!("{} → {}", arrows[0].0, Vec::from_iter(arrows.iter().map(|(_, to)| to.as_str())).join("/"))
+    };
+    Vec::from_iter(package.arrows.chunk_by(|a, b| a.0 == b.0).map(from_one)).join(", ")
 }
 
 fn reach(plugin: &PluginView) -> Option<String> {
@@ -49,17 +53,24 @@ pub fn add_fault(text: &mut Text, plugin: &PluginView) {
 pub fn describe(text: &mut Text, package: &Summary) {
     let may = package.capabilities.iter().map(|capability| capability.meaning());
     let may = Vec::from_iter(["sees the card and the names of its changed files"].into_iter().chain(may));
-    text.labelled("about", &package.description).labelled("guards", arrows(package)).labelled("it", may.join(", and "));
+    if !package.description.is_empty() {
+        text.labelled("about", &package.description);
+    }
+    text.labelled("guards", arrows(package)).labelled("it", may.join(", and "));
     text.labelled("signer", package.signer.as_ref().map_or("none; it is unsigned", |signer| &signer.0));
 }
 
 fn add_settings(text: &mut Text, package: &Summary, values: Option<&serde_json::Value>) {
     for (key, property) in package.schema.iter().filter_map(|schema| schema["properties"].as_object()).flatten() {
         let meaning = property["description"].as_str().map(|meaning| format!(" · {meaning}")).unwrap_or_default();
-        text.labelled(
-            "setting",
-            format!("{key} = {}{meaning}", values.map_or(&property["default"], |values| &values[key])),
-        );
+        let is_required =
+            package.schema.iter().filter_map(|schema| schema["required"].as_array()).flatten().any(|one| one == key);
+        let value = match values.map_or(&property["default"], |values| &values[key]) {
+            serde_json::Value::Null if is_required => "is required, and not set".into(),
+            serde_json::Value::Null => "is not set".into(),
+            value => format!("= {value}"),
+        };
+        text.labelled("setting", format!("{key} {value}{meaning}"));
     }
 }
 

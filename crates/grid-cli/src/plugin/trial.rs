@@ -82,7 +82,10 @@ pub fn test(cx: &Context, folder: &Path) -> Done {
     }
     let tested = Tested { moves };
     if failed > 0 {
-        let refusal = Refusal::contract(format!("{failed} of {total} failed"), "mend the gate, then grid plugin build");
+        let refusal = Refusal::contract(
+            format!("{failed} of {total} failed"),
+            "correct that move in tests.toml, or mend the gate and run grid plugin build",
+        );
         return Err(cx.output.with_data(&tested, refusal));
     }
     cx.answer(&tested, |text| _ = text.line(format!("{total} passed")))
