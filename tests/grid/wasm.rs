@@ -152,6 +152,7 @@ fn two_gates_of_one_name_that_share_a_target_folder_each_get_their_own_code() {
     let source = grid.root.join("two/twin/src/lib.rs");
     write(&source, read(&source).replace("the card has no", "the second gate finds no"));
     ["one/twin", "two/twin"].iter().for_each(|folder| build(&grid, folder));
-    assert_has(grid.ok("plugin test one/twin"), "3 moves passed");
-    assert_has(grid.run("plugin test two/twin").stdout, "the second gate finds no Rollback");
+    let reason = |folder: &str| grid.data(&format!("plugin test {folder}"))["moves"][0]["reason"].take();
+    assert_eq!(reason("one/twin"), "the card has no Rollback section");
+    assert_eq!(reason("two/twin"), "the second gate finds no Rollback section");
 }

@@ -1,32 +1,48 @@
-//! The files that the browser loads, built into the binary.
+//! The files that the browser loads, built into the binary. Each request costs it milliseconds even from its cache, so
+//! the styles are served as one file, and the scripts as another.
 
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
     sync::LazyLock,
 };
 
-macro_rules! embed {
-    ($($name:literal),+ $(,)?) => { &[$(($name, include_bytes!(concat!("../assets/", $name)))),+] };
-}
+use regex_lite::Regex;
+
 macro_rules! joined {
-    ($($name:literal),+) => { concat!($(include_str!(concat!("../assets/css/", $name, ".css"))),+) };
+    ($($path:literal),+ $(,)?) => { concat!($(include_str!(concat!("../assets/", $path))),+) };
 }
 
+pub const SCRIPT: &str = "board.js";
 pub const STYLE: &str = "board.css";
 pub const FONT: &str = "vendor/inter.woff2";
-const STYLES: &str = joined!("theme", "controls", "frame", "board", "card", "code", "settings");
+pub const ICON: &str = "icon.svg";
 
 #[rustfmt::skip]
-const FILES: &[(&str, &[u8])] = embed![
-    "js/main.js", "js/api.js", "js/view.js", "js/drafts.js", "js/notices.js", "js/actions.js", "js/dialogs.js",
-    "js/keys.js", "js/live.js", "js/drag.js", "js/images.js", "js/streams.js", "js/theme.js", "js/dom.js",
-    "vendor/idiomorph.js", "vendor/inter.woff2", "icon.svg",
-];
+const STYLES: &str = joined!(
+    "css/theme.css", "css/controls.css", "css/frame.css", "css/board.css", "css/card.css", "css/code.css", "css/settings.css",
+);
+/// Each after those that it imports. They come to share one scope, so no two may declare the same name.
+#[rustfmt::skip]
+const MODULES: &str = joined!(
+    "js/api.js", "js/dom.js", "js/drafts.js", "js/notices.js", "js/dialogs.js", "vendor/idiomorph.js", "js/view.js",
+    "js/actions.js", "js/drag.js", "js/images.js", "js/keys.js", "js/live.js", "js/streams.js", "js/theme.js", "js/main.js",
+);
+
+/// Each one's name, media type and bytes.
+static ASSETS: LazyLock<[(&str, &str, Vec<u8>); 4]> = LazyLock::new(|| {
+    let script = Regex::new("(?m)^import [^;]*;").expect("it is valid").replace_all(MODULES, "").into_owned();
+    [
+        (SCRIPT, "text/javascript; charset=utf-8", script.into()),
+        (STYLE, "text/css; charset=utf-8", STYLES.into()),
+        (FONT, "font/woff2", include_bytes!("../assets/vendor/inter.woff2").into()),
+        (ICON, "image/svg+xml", include_bytes!("../assets/icon.svg").into()),
+    ]
+});
 
 /// Is in every asset's path, so that a browser may keep each for good.
 static VERSION: LazyLock<String> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
-    (STYLES, FILES).hash(&mut hasher);
+    ASSETS.hash(&mut hasher);
     format!("{:x}", hasher.finish())
 });
 
@@ -36,12 +52,6 @@ pub fn path(name: &str) -> String {
 
 /// An asset's media type and bytes.
 pub fn asset(version: &str, name: &str) -> Option<(&'static str, &'static [u8])> {
-    let (_, bytes) = FILES.iter().copied().chain([(STYLE, STYLES.as_bytes())]).find(|(own, _)| *own == name)?;
-    let media_type = match name.rsplit('.').next()? {
-        "css" => "text/css; charset=utf-8",
-        "js" => "text/javascript; charset=utf-8",
-        "svg" => "image/svg+xml",
-        _ => "font/woff2",
-    };
-    (version == *VERSION).then_some((media_type, bytes))
+    let (_, media_type, bytes) = ASSETS.iter().find(|(own, ..)| *own == name && version == *VERSION)?;
+    Some((media_type, bytes))
 }

@@ -25,10 +25,10 @@ fn draw() -> Markup {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { "Grid" }
-                script type="module" src=(assets::path("js/main.js")) {}
+                script type="module" src=(assets::path(assets::SCRIPT)) {}
                 link rel="stylesheet" href=(assets::path(assets::STYLE));
                 link rel="preload" href=(assets::path(assets::FONT)) as="font" crossorigin;
-                link rel="icon" href=(assets::path("icon.svg"));
+                link rel="icon" href=(assets::path(assets::ICON));
             }
             body {
                 (PreEscaped(include_str!("../assets/icons.svg")))

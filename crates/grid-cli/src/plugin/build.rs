@@ -90,7 +90,7 @@ fn rust(folder: &Path) -> Done {
     ]);
     cargo.arg(format!("target.{RUST_TARGET}.rustflags={}", serde_json::json!(hidden.as_slice())));
     // In a shared target folder, cargo tells two projects of one name apart only by their flags.
-    cargo.arg("--").arg(format!("--remap-path-prefix={}=.", folder.display()));
+    cargo.arg("--").arg(format!("--cfg=grid_folder={folder:?}"));
     let printed = finish(cargo.stdout(Stdio::piped()))?;
     let artifacts = printed.lines().filter_map(|line| serde_json::from_str::<Artifact>(line).ok());
     let mut files = artifacts.filter(|one| one.manifest_path.parent() == Some(folder)).flat_map(|one| one.filenames);
