@@ -171,3 +171,28 @@ fn an_odd_address_is_answered_with_a_page() {
         assert_has(with(&grid, &grid.token(), &format!("GET /view/{address}")).1.to_lowercase(), shown);
     }
 }
+
+#[test]
+fn cards_close_while_their_work_is_being_read() {
+    let grid = Grid::shop();
+    let (url, token) = (grid.url(), format!("Bearer {}", grid.token()));
+    let agent = ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build());
+    for number in 1..=8 {
+        grid.begin("Watched");
+        std::thread::scope(|threads| {
+            let closing = std::sync::Arc::new(());
+            for _ in 0..4 {
+                let (closing, address) =
+                    (std::sync::Arc::downgrade(&closing), format!("{url}/view/card/{number}/code"));
+                let (agent, token) = (&agent, &token);
+                threads.spawn(move || {
+                    while closing.strong_count() > 0 {
+                        agent.get(&address).header("authorization", token).call().unwrap();
+                    }
+                });
+            }
+            grid.ok(&format!("card move {number} close"));
+        });
+    }
+    assert_eq!(grid.repo.git("worktree list").lines().count(), 1);
+}

@@ -13,6 +13,7 @@ use grid_core::{Checkout, Refusal, Slug, config::Config};
 
 use crate::{Repositories, config, program::Git, project::require_ignored, snapshot::base_ref};
 
+const MOST_REMOVALS: usize = 100;
 const FETCH_TIMEOUT: Duration = Duration::from_secs(60);
 const SETUP_TIMEOUT: Duration = Duration::from_secs(1800);
 
@@ -132,8 +133,15 @@ impl Repositories {
     }
 }
 
+/// Whoever is reading the card's work, as an open board does, may put a scratch file there as the folder goes.
 async fn remove_folder(path: &Path) -> Result<(), Refusal> {
-    match tokio::fs::remove_dir_all(path).await {
+    let mut removed = tokio::fs::remove_dir_all(path).await;
+    for _ in 0..MOST_REMOVALS {
+        if removed.as_ref().is_err_and(|error| error.kind() == ErrorKind::DirectoryNotEmpty) {
+            removed = tokio::fs::remove_dir_all(path).await;
+        }
+    }
+    match removed {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(Refusal::file(path, error)),
         _ => Ok(()),
     }
