@@ -98,6 +98,11 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// Each setting's key and schema.
+    pub fn properties(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.schema.iter().filter_map(|schema| schema["properties"].as_object()).flatten()
+    }
+
     /// The numbers that its version starts with.
     fn release(&self) -> Vec<u64> {
         let numbers = self.version.split(['-', '+']).next().unwrap_or_default().split('.');

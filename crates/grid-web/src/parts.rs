@@ -102,6 +102,11 @@ pub fn options<T: Display + PartialEq>(all: &[T], chosen: Option<&T>) -> Markup 
     html! { @for one in all { option value=(one) selected[chosen == Some(one)] { (label(one)) } } }
 }
 
+/// One entry of a `dl`.
+pub fn fact(name: &str, value: impl Render) -> Markup {
+    html! { div { dt { (name) } dd { (value) } } }
+}
+
 pub fn panel(heading: &str, content: Markup) -> Markup {
     panel_with(heading, html! {}, content)
 }

@@ -61,7 +61,7 @@ pub fn describe(text: &mut Text, package: &Summary) {
 }
 
 fn add_settings(text: &mut Text, package: &Summary, values: Option<&serde_json::Value>) {
-    for (key, property) in package.schema.iter().filter_map(|schema| schema["properties"].as_object()).flatten() {
+    for (key, property) in package.properties() {
         let meaning = property["description"].as_str().map(|meaning| format!(" · {meaning}")).unwrap_or_default();
         let is_required =
             package.schema.iter().filter_map(|schema| schema["required"].as_array()).flatten().any(|one| one == key);

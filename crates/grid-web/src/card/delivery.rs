@@ -9,11 +9,11 @@ use grid_core::{
 };
 use maud::{Markup, html};
 
-use super::{Open, review};
+use super::{Open, plan, review};
 use crate::{
     Api, Drawn,
     action::post,
-    parts::{Tone, fold, folder_name, icon, is_web_address, label, outside_link, panel, panel_with, time},
+    parts::{Tone, fact, fold, folder_name, icon, is_web_address, label, outside_link, panel, panel_with, time},
 };
 
 pub(super) async fn tab(api: &impl Api, open @ Open { page, view, prose, .. }: Open<'_>) -> Drawn {
@@ -94,26 +94,19 @@ fn step(Open { view, prose, .. }: Open, step: &StepView, names_repo: bool) -> Ma
 }
 
 fn branch(branch: &BranchView) -> Markup {
-    let figure = |name: &str, value: String| html! { div { dt { (name) } dd { (value) } } };
     html! {
         .row { (icon("branch")) span.line { code { (branch.branch) } " → " code { (branch.base) } } span.muted { (folder_name(&branch.repo)) " · " (branch.mode) } }
         dl.figures {
-            (figure("Commits", branch.ahead.to_string()))
-            (figure("Behind the base", branch.behind.to_string()))
-            (figure("Upstream", branch.of_upstream.map_or("Not pushed".into(), |(ahead, behind)| format!("{ahead} ahead, {behind} behind"))))
-            (figure("Uncommitted", counted(branch.uncommitted, "file")))
+            (fact("Commits", branch.ahead.to_string()))
+            (fact("Behind the base", branch.behind.to_string()))
+            (fact("Upstream", branch.of_upstream.map_or("Not pushed".into(), |(ahead, behind)| format!("{ahead} ahead, {behind} behind"))))
+            (fact("Uncommitted", counted(branch.uncommitted, "file")))
         }
     }
 }
 
 fn row(open @ Open { view, prose, .. }: Open, row: &Row) -> Markup {
-    let tone = match row.status {
-        RowStatus::Pass => Tone::Good,
-        RowStatus::Fail => Tone::Bad,
-        RowStatus::Skipped => Tone::Off,
-        RowStatus::Todo => Tone::Waiting,
-        RowStatus::Running => Tone::Busy,
-    };
+    let tone = plan::tone(row.status.into());
     let id = format!("row-{}", row.id);
     let line = html! {
         (tone.icon()) span.caps.row-kind { (label(row.kind)) }
@@ -139,7 +132,6 @@ fn row(open @ Open { view, prose, .. }: Open, row: &Row) -> Markup {
 }
 
 fn receipt(ReceiptView { landed, statement, fault }: &ReceiptView) -> Markup {
-    let fact = |name: &str, value: Markup| html! { div { dt { (name) } dd { (value) } } };
     html! {
         .rows {
             .row {

@@ -8,11 +8,10 @@ use super::Open;
 use crate::{
     action::{hint, opens, post},
     address::{self, Params},
-    parts::{agent, card_link, label, outside_link, stage_icon},
+    parts::{agent, card_link, fact, label, outside_link, stage_icon},
 };
 
 pub(super) fn list(open @ Open { page, view, slug, .. }: Open) -> Markup {
-    let fact = |name: &str, value: Markup| html! { div { dt { (name) } dd { (value) } } };
     let cards = |name: &str, cards: &[Slug]| html! { @if !cards.is_empty() { (fact(name, html! { @for card in cards { (card_link(card)) } })) } };
     html! {
         aside #facts.facts aria-label="Details" {

@@ -101,7 +101,6 @@ fn offer(Inspected { package, objection, .. }: &Inspected, path: &str, project: 
 
 fn plugin(view @ PluginView { package, trust, .. }: &PluginView, project: Option<&str>, log: &str) -> Markup {
     let (name, id) = (&package.name, format!("plugin-{}-{}", project.unwrap_or_default(), package.name));
-    let properties = package.schema.iter().filter_map(|schema| schema["properties"].as_object()).flatten();
     let enable = post(EnablePlugin { name: name.clone(), enabled: true, project: project.map(Into::into) });
     let latest = Vec::from_iter(log.lines().rev().take(40));
     html! {
@@ -116,7 +115,7 @@ fn plugin(view @ PluginView { package, trust, .. }: &PluginView, project: Option
             }))
             @if let Some(fault) = &view.fault { .row { (notice(fault, None)) } }
             (facts(package))
-            @for (key, property) in properties { (setting(view, project, &format!("{id}-set-{key}"), key, property)) }
+            @for (key, property) in package.properties() { (setting(view, project, &format!("{id}-set-{key}"), key, property)) }
             @if *trust != Trust::Bundled {
                 (fold(&format!("{id}-more"), false, html! { span.line.muted { "Latest calls, and removal" } }, html! {
                     @if latest.is_empty() { p.muted { "It has not been called." } }
