@@ -1,0 +1,1 @@
+"""Times Grid beside its peers. Run it with `scripts/bench`."""

@@ -1,0 +1,1 @@
+"""Each module prints its tables from `run(bench)`, and is named in `SECTIONS`."""

@@ -1,0 +1,75 @@
+"""What no design can go below on this machine."""
+
+import os
+import platform
+import socket
+import sqlite3
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from .. import cards
+from ..bench import Bench
+from ..table import Table, cell
+from ..timing import Trial, interleave, require
+
+
+@contextmanager
+def commits(path: Path) -> Iterator[Trial]:
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE cards (body)")
+
+        def commit(turn: int) -> float:
+            body, began = cards.body(turn), time.perf_counter()
+            database.execute("INSERT INTO cards VALUES (?)", [body])
+            return time.perf_counter() - began
+
+        yield commit
+
+
+@contextmanager
+def round_trips() -> Iterator[Trial]:
+    """To `cat`, so that another process has to wake, as a daemon does."""
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()) as near:
+        with server.accept()[0] as far:
+            echo = subprocess.Popen(["cat"], stdin=far.fileno(), stdout=far.fileno())
+
+        def round_trip(_: int) -> float:
+            began = time.perf_counter()
+            near.send(b"x")
+            require(near.recv(1), "the echo ended")
+            return time.perf_counter() - began
+
+        try:
+            yield round_trip
+        finally:
+            echo.kill()
+            echo.wait()
+
+
+def run(bench: Bench) -> None:
+    machine = f"{platform.system()} {platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+    table = Table("Floors", "Work", "Time", note=f"{machine}, with a load average of {os.getloadavg()[0]:.1f}.")
+    with (
+        bench.grid() as grid,
+        grid.connect() as client,
+        commits(grid.box.home / "floor.db") as commit,
+        round_trips() as round_trip,
+    ):
+
+        def health(_: int) -> float:
+            reply = client.call("/_health")
+            reply.json()
+            return reply.seconds
+
+        floors: dict[str, Trial] = {
+            "Starting `/bin/true`": lambda _: grid.box.run("/bin/true").seconds,
+            "`grid version`": lambda _: grid.run("version").saying("grid "),
+            "A durable SQLite commit of 1 KB": commit,
+            "A loopback round trip": round_trip,
+            "`GET /_health` on an open connection": health,
+        }
+        for work, figure in zip(floors, interleave(*floors.values(), rounds=201), strict=True):
+            table.row(work, cell(figure))

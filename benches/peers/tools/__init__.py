@@ -1,0 +1,1 @@
+"""The programs that are timed, each in a sandbox of its own."""
