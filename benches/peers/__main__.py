@@ -11,13 +11,22 @@ from pathlib import Path
 
 from . import network, table
 from .bench import Bench
-from .sections import floors, verbs
+from .sections import floors, http, idle, moves, offline, pipeline, plans, prompts, verbs
 from .timing import Failed
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "floors": floors.run,
     "verbs": verbs.run,
     "markdown": verbs.run_markdown,
+    "http": http.run,
+    "idle": idle.run,
+    "offline": offline.run,
+    "moves": moves.run,
+    "plans": plans.run,
+    "wait": plans.run_wait,
+    "pipeline": pipeline.run,
+    "landing": pipeline.run_large,
+    "prompts": prompts.run,
 }
 
 

@@ -1,14 +1,14 @@
 """Grid, with a home and a port of its own."""
 
 import json
-from contextlib import ExitStack
 from pathlib import Path
 
 from .. import cards, procfs
-from ..client import Client, burst
-from ..sandbox import Ran, Sandbox
+from ..client import Client, Reply
+from ..sandbox import Process, Ran, Sandbox
 from ..timing import Trial
 from . import tracker
+from .server import file_cards
 from .tracker import listing, pick
 
 
@@ -40,12 +40,26 @@ class Grid:
         return "/api/card/new", {"title": cards.title(card), "body": cards.body(card), "project": "shop"}
 
     def seed(self, size: int) -> None:
-        with ExitStack() as stack:
-            clients = [stack.enter_context(self.connect()) for _ in range(16)]
-            replies = burst(clients, (clients[0].encode(*self.filing(card)) for card in range(size)))
+        replies, _ = file_cards(self, range(size))
         self.seeded, self.size = [reply.json()["card"]["number"] for reply in replies], size
         if size:
             procfs.settle(self.pid)
+
+    def new(self, title: str, *flags: str | int) -> str:
+        """Files a card, and returns its slug."""
+        return str(json.loads(self.run("card", "new", title, *flags, "--json").output)["data"]["card"]["slug"])
+
+    def launch(self) -> Process:
+        return self.box.start(self.program, "start")
+
+    def launched(self, process: Process) -> None:
+        process.finish()
+
+    def read_one(self, client: Client) -> Reply:
+        return client.call("/api/card/show?card=1")
+
+    def read_all(self, client: Client) -> Reply:
+        return client.call("/api/card/ls")
 
     def verbs(self) -> dict[str, Trial]:
         def show(turn: int) -> float:

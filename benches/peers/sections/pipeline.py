@@ -1,0 +1,88 @@
+"""A card from Inbox to Close, against a shell script that gets the same result with git."""
+
+import itertools
+import json
+import os
+import statistics
+import subprocess
+import time
+
+from .. import cards
+from ..bench import Bench
+from ..sandbox import Sandbox
+from ..table import Comparison, Within
+from ..timing import Figure, Missing, interleave, require
+from ..tools import agent
+
+BY_HAND = agent.SCRIPT.with_name("by-hand.sh")
+PHASES = ["Inbox to Review", "Approval to landing", "Landing to Close"]
+# It leaves a mark, to prove that it ran.
+CHECK = 'echo >>"$HOME/checked"'
+
+
+def fill(box: Sandbox, files: int) -> None:
+    for file in range(files):
+        box.write(f"shop/src/m{file // 100}/f{file}.txt", cards.body(file))
+    box.write("shop/grid.toml", f"checks.test = {json.dumps(CHECK)}\n")
+    box.shell("git add -A && git commit -qm Fill && git repack -adq")
+
+
+def confirm(box: Sandbox, name: str) -> None:
+    """The check ran, the work is merged into main and checked out, and its worktree and branch are gone."""
+    box.shell(f"""
+        rm ~/checked; git cat-file -e main^2:{name}.txt; test -f {name}.txt
+        test -z "$(git worktree list | grep '/{name} ')$(git branch --list '*{name}')"
+    """)
+
+
+def by_hand(box: Sandbox, name: str) -> list[float]:
+    moments = [time.perf_counter()]
+    argv = ["/bin/sh", str(BY_HAND), name, str(agent.SCRIPT), CHECK]
+    with subprocess.Popen(argv, cwd=box.repo, env=box.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as script:
+        moments += [time.perf_counter() for _ in script.stdout or []]
+    require(script.returncode == 0, f"the script exited with {script.returncode}")
+    return moments
+
+
+def measure(bench: Bench, table: Comparison, files: int, goal: Within, rounds: int) -> None:
+    with bench.grid() as grid, grid.connect() as client, bench.sandbox() as box:
+        fill(grid.box, files)
+        fill(box, files)
+        owner = agent.Owner(grid, client)
+        phases: dict[Sandbox, list[list[float]]] = {grid.box: [], box: []}
+
+        def record(where: Sandbox, name: str, moments: list[float]) -> float:
+            confirm(where, name)
+            phases[where].append([end - start for start, end in itertools.pairwise(moments)])
+            # Otherwise one side's commits would wait for the other's writes to reach the disk.
+            os.sync()
+            return moments[-1] - moments[0]
+
+        def with_grid(turn: int) -> float:
+            card = grid.new(cards.title(turn), "--body", cards.body(turn))
+            return record(grid.box, card, owner.see_through(card))
+
+        def with_git(turn: int) -> float:
+            return record(box, f"work-{turn}", by_hand(box, f"work-{turn}"))
+
+        os.sync()
+        totals = interleave(with_grid, with_git, rounds=rounds, seconds=15)
+        table.compare(f"Inbox to Close, {files:,} files", totals, goal)
+        if isinstance(totals[1], Missing):
+            return
+        for index, phase in enumerate(PHASES):
+            medians: list[Figure] = [statistics.median(one[index] for one in side[1:]) for side in phases.values()]
+            table.compare(f"… {phase}", medians, Within())
+        table.compare("… The first approval to landing", [side[0][1] for side in phases.values()], Within())
+
+
+def run(bench: Bench) -> None:
+    table = Comparison("Inbox to Close", "Shell script")
+    for files in bench.files or [100]:
+        measure(bench, table, files, Within(1.5), rounds=21)
+
+
+def run_large(bench: Bench) -> None:
+    table = Comparison("Landing in a large repository", "Shell script")
+    for files in bench.files or [50_000]:
+        measure(bench, table, files, Within(), rounds=3)
