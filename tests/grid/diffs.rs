@@ -109,4 +109,12 @@ fn each_look_at_the_work_is_what_git_would_add_then() {
     assert_eq!(changed(), [".gitignore"]);
     worktree.write(".env", "KEY=2\n");
     assert_eq!(changed(), [".env", ".gitignore"]);
+
+    worktree.git("reset --quiet");
+    std::fs::remove_file(worktree.join(".gitignore")).unwrap();
+    std::fs::remove_file(worktree.join("a.txt")).unwrap();
+    assert_eq!(changed(), [".env", "a.txt"]);
+    worktree.write(".gitignore", "a.txt\n");
+    worktree.write("a.txt", "one\n");
+    assert_eq!(changed(), [".env", ".gitignore"]);
 }

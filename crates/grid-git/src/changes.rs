@@ -35,8 +35,9 @@ impl RawChange {
 }
 
 pub(crate) async fn raw(git: &Git, from: &ObjectId, to: &ObjectId) -> Result<Vec<RawChange>, Refusal> {
-    let listing = git.read(DIFF.into_iter().chain(["--raw", "-z", "--no-abbrev", &from.0, &to.0])).await?;
-    let (mut items, mut changes) = (split_nul(&listing).map(String::from), Vec::new());
+    let listing =
+        git.about_objects(DIFF.into_iter().chain(["--raw", "-z", "--no-abbrev", &from.0, &to.0]), &[0]).await?;
+    let (mut items, mut changes) = (split_nul(&listing.stdout).map(String::from), Vec::new());
     while let Some(header) = items.next() {
         let [old_mode, mode, old_blob, blob, status] =
             header.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..]
@@ -64,6 +65,9 @@ async fn each_line(
     changes: &[RawChange],
     mut take: impl FnMut(usize, &str),
 ) -> Result<(), Refusal> {
+    if changes.is_empty() {
+        return Ok(());
+    }
     let mut files =
         changes.iter().enumerate().flat_map(|(at, change)| std::iter::repeat_n(at, change.sections_in_patch()));
     let (mut file, mut in_hunks) = (None, false);

@@ -19,7 +19,7 @@ use crate::{
     Repositories,
     changes::{self, DIFF, RawChange},
     program::Git,
-    snapshot::{base_ref, merge, merge_base},
+    snapshot::{base_tips, merge, merge_base},
 };
 
 const DIFFS_KEPT: usize = 4;
@@ -43,7 +43,7 @@ impl Repositories {
     /// What a snapshot adds to its base, or with `since` to that earlier snapshot. Merges of the base do not show.
     pub async fn range(&self, to: Snapshot, checkout: &Checkout, since: Option<&Snapshot>) -> Result<Range, Refusal> {
         let git = Git::at(&to.repo);
-        let fork = merge_base(&git, &base_ref(checkout).await, &to.commit).await?;
+        let fork = merge_base(&git, &base_tips(checkout).await?.1, &to.commit).await?;
         let from = match since {
             Some(since) => merge(&git, &fork, &since.commit).await?.0.unwrap_or_else(|| since.commit.clone()),
             None => fork,
@@ -136,7 +136,7 @@ impl Repositories {
         for landed in &card.landed {
             let (git, commit) = (Git::at(&landed.repo), landed.commit.clone());
             let tree = git.tree_of(&commit).await?;
-            let from = merge_base(&git, &landed.from.0, &commit).await?;
+            let from = merge_base(&git, &landed.from, &commit).await?;
             ranges.push(Range { from, to: Snapshot { repo: landed.repo.clone(), commit, tree } });
         }
         Ok(ranges)
@@ -168,7 +168,7 @@ async fn write_patch(
 pub async fn patch_of(changes: &[Change]) -> Result<(File, Vec<ChangedFile>), Refusal> {
     let mut forks = Vec::new();
     for Change { repo, base, head } in changes {
-        forks.push(merge_base(&Git::at(repo), &base.0, head).await?);
+        forks.push(merge_base(&Git::at(repo), base, head).await?);
     }
     let parts: Vec<_> = changes.iter().zip(&forks).map(|(change, fork)| (&*change.repo, fork, &change.head)).collect();
     write_patch(&std::env::temp_dir(), &parts).await.map(|(patch, files)| (patch.into_file(), files))

@@ -81,8 +81,8 @@ impl Repositories {
         Making { card, message, timeout, .. }: &Making,
     ) -> Result<(), Refusal> {
         let Some((git, _)) = worktree::open(&checkout.repo, &checkout.path).await? else { return Ok(()) };
-        let (git, log) = (git.by_user().await?.within(*timeout), self.log(card, "commit"));
-        git.read(["add", "--all"]).await?;
+        let (git, _) = tokio::try_join!(git.clone().by_user(), git.read(["add", "--all"]))?;
+        let (git, log) = (git.within(*timeout), self.log(card, "commit"));
         let Err(said) = git
             .run_supervised(&self.launcher, ["commit", "--quiet", "--cleanup=whitespace", "-m", message], &log)
             .await
@@ -105,8 +105,11 @@ impl Repositories {
         making: &Making,
         [tip, head, merged]: [&ObjectId; 3],
     ) -> Result<Vec<ObjectId>, Refusal> {
-        let (git, mut commits) = (Git::at(repo).by_user().await?, Vec::<ObjectId>::new());
-        let mut last_tree = None;
+        let git = Git::at(repo);
+        // `commit-tree` does not read the setting itself.
+        let (git, is_signed) = tokio::try_join!(git.clone().by_user(), signs(&git))?;
+        let (mut commits, mut last_tree) = (Vec::<ObjectId>::new(), None);
+        let signing = is_signed.then_some(making);
         if making.style == Style::Rebase {
             let own = git
                 .read(["rev-list", "--reverse", "--first-parent", "--no-merges", &format!("{}..{}", tip.0, head.0)])
@@ -123,7 +126,7 @@ impl Repositories {
                     .with("GIT_AUTHOR_NAME", name)
                     .with("GIT_AUTHOR_EMAIL", email)
                     .with("GIT_AUTHOR_DATE", date);
-                commits.push(self.commit_tree(&git, making, &tree, &[commits.last().unwrap_or(tip)], message).await?);
+                commits.push(self.commit_tree(&git, signing, &tree, &[commits.last().unwrap_or(tip)], message).await?);
                 last_tree = Some(tree);
             }
         }
@@ -132,7 +135,7 @@ impl Repositories {
                 Style::Merge => (vec![tip, head], &making.merge_message),
                 Style::Squash | Style::Rebase => (vec![commits.last().unwrap_or(tip)], &making.message),
             };
-            commits.push(self.commit_tree(&git, making, merged, &parents, message).await?);
+            commits.push(self.commit_tree(&git, signing, merged, &parents, message).await?);
         }
         Ok(commits)
     }
@@ -140,7 +143,7 @@ impl Repositories {
     async fn commit_tree(
         &self,
         git: &Git,
-        making: &Making,
+        signing: Option<&Making>,
         tree: &ObjectId,
         parents: &[&ObjectId],
         message: &str,
@@ -149,10 +152,7 @@ impl Repositories {
             .into_iter()
             .chain(parents.iter().flat_map(|parent| ["-p", &parent.0]))
             .collect();
-        // `commit-tree` does not read this setting itself.
-        if !signs(git).await? {
-            return git.read(args).await.map(ObjectId);
-        }
+        let Some(making) = signing else { return git.read(args).await.map(ObjectId) };
         let (card, log, git) =
             (&making.card, self.log(&making.card, "sign"), git.clone().within(making.timeout.min(LONGEST_SIGNING)));
         git.run_supervised(&self.launcher, args.into_iter().chain(["-S"]), &log).await.map_err(|said| {
@@ -171,10 +171,11 @@ impl Repositories {
         to: &ObjectId,
     ) -> Result<bool, Refusal> {
         let (git, name, log) = (Git::at(repo), format!("refs/heads/{base}"), self.log(card, "land"));
-        if git.branch_tip(base).await?.as_ref() != Some(from) {
+        let (checked_out, tip) = tokio::try_join!(self.checkout_of(repo, &name), git.branch_tip(base))?;
+        if tip.as_ref() != Some(from) {
             return Ok(false);
         }
-        let said = match self.checkout_of(repo, &name).await? {
+        let said = match checked_out {
             // Moving the ref alone would leave the reverse of the change staged there.
             Some(checkout) => {
                 let git = Git::at(&checkout).configured(&format!("branch.{base}.mergeoptions="));

@@ -16,6 +16,7 @@ mod program;
 mod project;
 mod queue;
 pub mod receipts;
+mod recent;
 mod remote;
 mod restore;
 mod snapshot;

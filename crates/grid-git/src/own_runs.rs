@@ -12,7 +12,7 @@ use grid_core::{
     verification::{App, Row, RowStatus},
 };
 
-use crate::{Repositories, config, program::Git, snapshot::changed};
+use crate::{Repositories, config, program::Git, snapshot::changed_between};
 
 fn place(card: &Card) -> Result<(&Checkout, Environment), Refusal> {
     let checkout = card
@@ -82,7 +82,7 @@ impl Repositories {
         let mut moved = Vec::new();
         for ((checkout, before), after) in card.checkouts.iter().zip(&trees).zip(self.trees(card).await?) {
             if *before != after {
-                moved.extend(changed(&Git::at(&checkout.repo), &[&before.0, &after.0]).await?);
+                moved.extend(changed_between(&Git::at(&checkout.repo), before, &after).await?);
             }
         }
         if !moved.is_empty() {

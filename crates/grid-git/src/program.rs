@@ -5,6 +5,7 @@ use std::{
     fs, io,
     path::{Path, PathBuf},
     process::Stdio,
+    sync::{Arc, LazyLock},
     time::Duration,
 };
 
@@ -14,6 +15,11 @@ use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, BufReader},
     process::Child,
 };
+
+use crate::recent;
+
+/// By its whole path a program is started without first copying the daemon's memory map.
+static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| which::which("git").unwrap_or_else(|_| "git".into()));
 
 /// For a step that may run the user's hooks or signing program.
 const HOOK_TIMEOUT: Duration = Duration::from_secs(600);
@@ -92,7 +98,7 @@ impl Git {
     }
 
     fn spawn(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>, stdout: Stdio) -> Result<Child, Refusal> {
-        let mut command = tokio::process::Command::new("git");
+        let mut command = tokio::process::Command::new(&*PROGRAM);
         command.args(&self.options).args(args).current_dir(&self.cwd).env_clear().envs(&self.env.0);
         command
             .stdin(Stdio::null())
@@ -121,7 +127,35 @@ impl Git {
     }
 
     pub async fn tree_of(&self, commit: &ObjectId) -> Result<ObjectId, Refusal> {
-        self.read(["rev-parse", &format!("{}^{{tree}}", commit.0)]).await.map(ObjectId)
+        self.id(["rev-parse", &format!("{}^{{tree}}", commit.0)]).await
+    }
+
+    /// For a command that names objects only by their ids, and so has the same answer every time.
+    pub async fn about_objects(
+        &self,
+        args: impl IntoIterator<Item = impl Into<OsString>>,
+        statuses: &[i32],
+    ) -> Result<Arc<Output>, Refusal> {
+        let question: Vec<_> = [self.cwd.clone().into()].into_iter().chain(args.into_iter().map(Into::into)).collect();
+        if let Some(answer) = recent::answer_to(&question) {
+            return Ok(answer);
+        }
+        let answer = Arc::new(self.accept(self.output(&question[1..]).await?, statuses)?);
+        recent::note(question, &answer);
+        Ok(answer)
+    }
+
+    /// The one id that such a command prints.
+    pub async fn id(&self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Result<ObjectId, Refusal> {
+        Ok(ObjectId(self.about_objects(args, &[0]).await?.stdout.trim_end().into()))
+    }
+
+    /// Points a ref at a commit. git is not started if the ref's own file shows that it does.
+    pub async fn point(&self, name: &str, commit: &ObjectId) -> Result<(), Refusal> {
+        if fs::read_to_string(self.cwd.join(".git").join(name)).is_ok_and(|text| text.trim_end() == commit.0) {
+            return Ok(());
+        }
+        self.read(["update-ref", name, &commit.0]).await.map(drop)
     }
 
     pub async fn output(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Output, Refusal> {
@@ -187,8 +221,10 @@ impl Git {
         args: impl IntoIterator<Item = impl Into<OsString>>,
         log: &Path,
     ) -> Result<(), String> {
-        let argv =
-            ["git".into()].into_iter().chain(self.options.iter().cloned()).chain(args.into_iter().map(Into::into));
+        let argv = [PROGRAM.as_os_str().into()]
+            .into_iter()
+            .chain(self.options.iter().cloned())
+            .chain(args.into_iter().map(Into::into));
         let launch = Launch { patience: PATIENCE, ..Launch::new(argv, &self.cwd, self.env.clone()) };
         match launcher.run(&launch, log, self.timeout).await {
             ended if ended.is_success() => Ok(()),

@@ -1,7 +1,7 @@
 //! Reading a project's own checkout: where it is, its `grid.toml`, and whether a card can start in it.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     fs::{self, File},
     io::{ErrorKind, Write},
     path::Path,
@@ -12,7 +12,7 @@ use grid_core::{
     config::{self, Config, InsidePath},
 };
 
-use crate::program::Git;
+use crate::program::{Git, split_nul};
 
 /// Always from the project's own checkout, so that a card cannot change which checks it faces.
 pub fn config(repo: &Path) -> Result<Config, Refusal> {
@@ -58,7 +58,8 @@ pub async fn discover(folder: &Path) -> Result<Repo, Refusal> {
 pub async fn startable(repo: &Repo) -> Result<Repo, Refusal> {
     let (git, config, place) = (Git::at(&repo.path), config(&repo.path)?, repo.path.display());
     let base = config.base.filter(|_| !repo.is_base_fixed).unwrap_or_else(|| repo.base.clone());
-    if git.branch_tip(&base).await?.is_none() {
+    let (tip, settings) = tokio::try_join!(git.branch_tip(&base), settings(&git))?;
+    if tip.is_none() {
         return Err(if git.read(["for-each-ref", "--count=1", "refs/heads"]).await?.is_empty() {
             Refusal::contract(format!("{place} has no commits yet"), format!("make a first commit on {base}"))
         } else {
@@ -68,12 +69,13 @@ pub async fn startable(repo: &Repo) -> Result<Repo, Refusal> {
             )
         });
     }
-    let (remotes, tracked) =
-        tokio::try_join!(git.read(["remote"]), git.ask(["config".into(), format!("branch.{base}.remote")]))?;
-    let mut likeliest = [tracked.stdout.trim(), "origin"].into_iter().chain(remotes.lines());
-    let remote = likeliest.find(|name| remotes.lines().any(|remote| remote == *name)).map(String::from);
+    let remotes = settings.iter().filter_map(|(key, _)| Some(key.strip_prefix("remote.")?.rsplit_once('.')?.0));
+    let remotes: BTreeSet<_> = remotes.collect();
+    let tracked = settings.iter().rfind(|(key, _)| *key == format!("branch.{base}.remote"));
+    let mut likeliest = tracked.map(|(_, name)| name.as_str()).into_iter().chain(["origin"]).chain(remotes.clone());
+    let remote = likeliest.find(|name| remotes.contains(name)).map(String::from);
     let repo = Repo { base, remote, ..repo.clone() };
-    if let Some(program) = missing_filters(&repo).await?.first() {
+    if let Some(program) = missing_among(&repo, &settings).await?.first() {
         return Err(Refusal::contract(
             format!("{place} checks files out through {program}, which is not on the daemon's PATH"),
             format!("install {program}, then grid restart"),
@@ -82,14 +84,25 @@ pub async fn startable(repo: &Repo) -> Result<Repo, Refusal> {
     Ok(repo)
 }
 
+/// git's settings for remotes, branches and filters, in the order that it reads them.
+async fn settings(git: &Git) -> Result<Vec<(String, String)>, Refusal> {
+    let listed = git.ask(["config", "-z", "--get-regexp", r"^(remote|branch|filter)\."]).await?.stdout;
+    let pairs = split_nul(&listed).map(|setting| setting.split_once('\n').unwrap_or((setting, "")));
+    Ok(pairs.map(|(key, value)| (key.into(), value.into())).collect())
+}
+
 /// The programs of required filters that the base uses and this machine lacks.
 pub async fn missing_filters(repo: &Repo) -> Result<Vec<String>, Refusal> {
+    missing_among(repo, &settings(&Git::at(&repo.path)).await?).await
+}
+
+async fn missing_among(repo: &Repo, settings: &[(String, String)]) -> Result<Vec<String>, Refusal> {
     let git = Git::at(&repo.path);
     let mut missing = Vec::new();
-    for line in git.ask(["config", "--get-regexp", r"^filter\..*\.(process|smudge|clean)$"]).await?.stdout.lines() {
-        let mut words = line.split_whitespace();
-        let filter = words.next().and_then(|key| Some(key.strip_prefix("filter.")?.rsplit_once('.')?.0));
-        let Some((filter, program)) = filter.zip(words.next()) else { continue };
+    for (key, command) in settings {
+        let filter = key.strip_prefix("filter.").and_then(|rest| rest.rsplit_once('.'));
+        let filter = filter.filter(|(_, step)| matches!(*step, "process" | "smudge" | "clean")).map(|(name, _)| name);
+        let Some((filter, program)) = filter.zip(command.split_whitespace().next()) else { continue };
         let is_plain_name = program.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
         if !is_plain_name || which::which_in(program, std::env::var_os("PATH"), &repo.path).is_ok() {
             continue;

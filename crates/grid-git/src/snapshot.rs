@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, fs, path::Path};
 
+use futures_util::future::OptionFuture;
 use grid_core::{Card, Checkout, ObjectId, Refusal, Reviewed, Slug, Snapshot, Work};
 
 use crate::{
@@ -62,15 +63,18 @@ pub(crate) async fn read_work(card: &Card, checkout: &Checkout) -> Result<Work, 
         None => repo.branch_tip(&checkout.branch).await?.map_or(base.clone(), |tip| tip.0),
     };
     let git = worktree.as_ref().map_or(&repo, |(git, _)| git);
-    let ids =
-        git.read(["rev-parse", &head, &format!("{head}^{{tree}}"), &base, &format!("{base}^{{tree}}"), "--"]).await?;
+    let names = [head.clone(), format!("{head}^{{tree}}"), base.clone(), format!("{base}^{{tree}}")];
+    let ids = git.read(["rev-parse"].into_iter().chain(names.iter().map(String::as_str)).chain(["--"]));
+    let files = OptionFuture::from(worktree.as_ref().map(|(git, git_dir)| whole_tree(git, git_dir)));
+    let (ids, whole) = tokio::join!(ids, files);
+    let ids = ids?;
     let mut ids = ids.lines().map(|id| ObjectId(id.into()));
     let [commit, tree, base_tip, base_tree] =
         [(); 4].map(|()| ids.next().expect("rev-parse prints a line for each name"));
 
     let committed = Snapshot { repo: checkout.repo.clone(), commit, tree };
-    let snapshot = match &worktree {
-        Some((git, git_dir)) => with_uncommitted(git, git_dir, &committed).await?,
+    let snapshot = match worktree.as_ref().zip(whole.transpose()?) {
+        Some(((git, git_dir), tree)) => with_uncommitted(git, git_dir, &committed, tree).await?,
         None => committed.clone(),
     };
     let handed_in = card.handed_in.iter().find(|handed_in| handed_in.repo == checkout.repo);
@@ -79,9 +83,9 @@ pub(crate) async fn read_work(card: &Card, checkout: &Checkout) -> Result<Work, 
     if snapshot.commit != base_tip {
         let (tried, fork) = tokio::try_join!(
             merge(&repo, &base_tip, &snapshot.commit),
-            merge_base(&repo, &base_tip.0, &snapshot.commit)
+            merge_base(&repo, &base_tip, &snapshot.commit)
         )?;
-        ((merged, conflicts), changes) = (tried, changes::raw(&repo, &fork, &snapshot.commit).await?);
+        ((merged, conflicts), changes) = (tried, changes::raw(&repo, &fork, &snapshot.tree).await?);
         if handed_in != Some(&snapshot) {
             let has_checks = config(&checkout.repo).is_ok_and(|config| !config.checks.is_empty());
             let read = changes::concerns(&repo, [&fork, &snapshot.commit], &changes, has_checks);
@@ -95,11 +99,7 @@ pub(crate) async fn read_work(card: &Card, checkout: &Checkout) -> Result<Work, 
         Some(handed_in) => Some(compare(&repo, handed_in, &snapshot, &merged, &base_tip).await?),
         None => None,
     };
-    let uncommitted = if snapshot.tree == committed.tree {
-        Vec::new()
-    } else {
-        changed(&repo, &[&committed.tree.0, &snapshot.tree.0]).await?
-    };
+    let uncommitted = changed_between(&repo, &committed.tree, &snapshot.tree).await?;
     let is_delivered =
         card.landed.iter().any(|landed| (&landed.repo, &landed.work) == (&checkout.repo, &snapshot.tree));
     let head = committed.commit;
@@ -121,11 +121,11 @@ pub(crate) async fn read_work(card: &Card, checkout: &Checkout) -> Result<Work, 
 
 /// Keeps a commit for good, under `refs/grid/`.
 pub(crate) async fn keep(card: &Slug, repo: &Git, commit: &ObjectId) -> Result<(), Refusal> {
-    repo.read(["update-ref", &format!("refs/grid/{card}/{}", commit.short()), &commit.0]).await.map(drop)
+    repo.point(&format!("refs/grid/{card}/{}", commit.short()), commit).await
 }
 
-pub(crate) async fn merge_base(repo: &Git, base: &str, commit: &ObjectId) -> Result<ObjectId, Refusal> {
-    repo.read(["merge-base", base, &commit.0]).await.map(ObjectId)
+pub(crate) async fn merge_base(repo: &Git, base: &ObjectId, commit: &ObjectId) -> Result<ObjectId, Refusal> {
+    repo.id(["merge-base", &base.0, &commit.0]).await
 }
 
 fn disowned(checkout: &Checkout) -> Refusal {
@@ -135,8 +135,7 @@ fn disowned(checkout: &Checkout) -> Refusal {
     )
 }
 
-async fn with_uncommitted(git: &Git, git_dir: &Path, head: &Snapshot) -> Result<Snapshot, Refusal> {
-    let tree = whole_tree(git, git_dir).await?;
+async fn with_uncommitted(git: &Git, git_dir: &Path, head: &Snapshot, tree: ObjectId) -> Result<Snapshot, Refusal> {
     // A fixed author and date give the same content the same commit, so snapshots do not pile up.
     let dated = |git: Git, who| git.with(&format!("GIT_{who}_DATE"), "2000-01-01T00:00:00Z");
     let git = ["AUTHOR", "COMMITTER"].iter().fold(git.clone().by_grid(), dated);
@@ -146,7 +145,7 @@ async fn with_uncommitted(git: &Git, git_dir: &Path, head: &Snapshot) -> Result<
     }
     let parents = [head.commit.0.as_str()].into_iter().chain(merging.lines()).flat_map(|parent| ["-p", parent]);
     let args: Vec<_> = ["commit-tree", "--no-gpg-sign", "-m", "Snapshot", &tree.0].into_iter().chain(parents).collect();
-    Ok(Snapshot { repo: head.repo.clone(), commit: ObjectId(git.read(args).await?), tree })
+    Ok(Snapshot { repo: head.repo.clone(), commit: git.id(args).await?, tree })
 }
 
 /// The merged tree, or the files that conflict.
@@ -155,16 +154,25 @@ pub(crate) async fn merge(
     base: &ObjectId,
     commit: &ObjectId,
 ) -> Result<(Option<ObjectId>, Vec<String>), Refusal> {
-    let output =
-        repo.ask(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", &base.0, &commit.0]).await?;
+    let args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", &base.0, &commit.0];
+    let output = repo.about_objects(args, &[0, 1]).await?;
     let mut items = split_nul(&output.stdout).map(String::from);
     let tree = items.next().map(ObjectId);
     Ok((tree.filter(|_| output.status == 0), items.collect()))
 }
 
+const NAMES: [&str; 6] = ["diff", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=none"];
+
 pub(crate) async fn changed(repo: &Git, what: &[&str]) -> Result<Vec<String>, Refusal> {
-    let options = ["diff", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=none"];
-    Ok(split_nul(&repo.read(options.iter().chain(what)).await?).map(String::from).collect())
+    Ok(split_nul(&repo.read(NAMES.iter().chain(what)).await?).map(String::from).collect())
+}
+
+pub(crate) async fn changed_between(repo: &Git, from: &ObjectId, to: &ObjectId) -> Result<Vec<String>, Refusal> {
+    if from == to {
+        return Ok(Vec::new());
+    }
+    let listed = repo.about_objects(NAMES.into_iter().chain([from.0.as_str(), &to.0]), &[0]).await?;
+    Ok(split_nul(&listed.stdout).map(String::from).collect())
 }
 
 async fn compare(
@@ -176,6 +184,6 @@ async fn compare(
 ) -> Result<Reviewed, Refusal> {
     let merged = if handed_in == now { merged_now.clone() } else { merge(repo, base_tip, &handed_in.commit).await?.0 };
     let (before, after) = merged.as_ref().zip(merged_now.as_ref()).unwrap_or((&handed_in.tree, &now.tree));
-    let changed_since = if before == after { Vec::new() } else { changed(repo, &[&before.0, &after.0]).await? };
+    let changed_since = changed_between(repo, before, after).await?;
     Ok(Reviewed { snapshot: handed_in.clone(), merged, changed_since })
 }

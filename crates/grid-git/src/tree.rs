@@ -17,38 +17,56 @@ const KEPT_PREFIX: &str = "grid-index-";
 
 pub(crate) async fn whole_tree(git: &Git, git_dir: &Path) -> Result<ObjectId, Refusal> {
     let own = git_dir.join("index");
-    // It is good for as long as the worktree's own index is the one that it was copied from.
     let stamp =
         own.metadata().map(|file| format!("{}-{}-{}.{}", file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
-    let kept = git_dir.join(format!("{KEPT_PREFIX}{}", stamp.unwrap_or_default()));
-    if let Ok(Some((tree, true))) = through(git, &kept, &kept).await {
-        return Ok(tree);
+    // A kept index is good for as long as the worktree's own is the one it was copied from. Its name ends in its tree.
+    let start = format!("{KEPT_PREFIX}{}-", stamp.unwrap_or_default());
+    let names =
+        fs::read_dir(git_dir).into_iter().flatten().flatten().filter_map(|file| file.file_name().into_string().ok());
+    let kept: Vec<_> = names.filter(|name| name.starts_with(KEPT_PREFIX)).collect();
+    let scratch = tempfile::tempdir_in(git_dir).map_err(|error| Refusal::file(git_dir, error))?;
+    let index = scratch.path().join("index");
+
+    let mut made = None;
+    if let Some((name, tree)) = kept.iter().find_map(|name| Some((name, name.strip_prefix(&start)?)))
+        && copy_index(&git_dir.join(name), &index).unwrap_or(false)
+    {
+        made = add_all(git, &index, Some(ObjectId(tree.into()))).await.ok().filter(|added| !added.has_ignored);
     }
-    let earlier = fs::read_dir(git_dir).into_iter().flatten().flatten();
-    earlier
-        .filter(|file| file.file_name().to_string_lossy().starts_with(KEPT_PREFIX))
-        .for_each(|file| drop(fs::remove_file(file.path())));
-    let made = through(git, &own, &kept).await?;
-    Ok(made.expect("only a kept index may be missing").0)
+    let Added { tree, has_ignored } = match made {
+        Some(added) => added,
+        None => {
+            let _ = fs::remove_file(&index);
+            copy_index(&own, &index).map_err(|error| Refusal::file(&own, error))?;
+            add_all(git, &index, None).await?
+        }
+    };
+    kept.iter().for_each(|name| drop(fs::remove_file(git_dir.join(name))));
+    if !has_ignored {
+        let _ = fs::rename(index, git_dir.join(start + &tree.0));
+    }
+    Ok(tree)
 }
 
-/// The tree, and whether its index is kept. One with an ignored file is not: it cannot say if that file is tracked, or
-/// was only added here before it came to be ignored.
-async fn through(git: &Git, from: &Path, kept: &Path) -> Result<Option<(ObjectId, bool)>, Refusal> {
-    let folder = kept.with_file_name("");
-    let scratch = tempfile::tempdir_in(&folder).map_err(|error| Refusal::file(&folder, error))?;
-    let index = scratch.path().join("index");
-    if !copy_index(from, &index).map_err(|error| Refusal::file(from, error))? && from == kept {
-        return Ok(None);
-    }
-    let git = git.clone().with("GIT_INDEX_FILE", &index);
-    let ignored = git.read(["ls-files", "--cached", "--ignored", "--exclude-standard"]);
-    let (ignored, _) = tokio::try_join!(ignored, git.read(["add", "--all"]))?;
-    let tree = ObjectId(git.read(["write-tree"]).await?);
-    if ignored.is_empty() {
-        let _ = fs::rename(index, kept);
-    }
-    Ok(Some((tree, ignored.is_empty())))
+struct Added {
+    tree: ObjectId,
+    /// Such an index is not kept: it cannot say if that file is tracked, or was only added before it came to be ignored.
+    has_ignored: bool,
+}
+
+/// `known` is the index's tree before this.
+async fn add_all(git: &Git, index: &Path, known: Option<ObjectId>) -> Result<Added, Refusal> {
+    // A tracked file that is gone for now counts too, so this looks at the index as it was, and at HEAD.
+    let before = index.with_extension("before");
+    copy_index(index, &before).map_err(|error| Refusal::file(index, error))?;
+    let (earlier, git) = (git.clone().with("GIT_INDEX_FILE", before), git.clone().with("GIT_INDEX_FILE", index));
+    let ignored = earlier.read(["ls-files", "--cached", "--with-tree=HEAD", "--ignored", "--exclude-standard"]);
+    let (changes, ignored) = tokio::try_join!(git.read(["add", "--all", "--verbose"]), ignored)?;
+    let tree = match known.filter(|_| changes.is_empty()) {
+        Some(tree) => tree,
+        None => ObjectId(git.read(["write-tree"]).await?),
+    };
+    Ok(Added { tree, has_ignored: !ignored.is_empty() })
 }
 
 /// git trusts a file's size and time only if they are older than the index, so the copy keeps the index's own time.
