@@ -45,6 +45,10 @@ wire! { requests:
         pub needs_me: bool,
     }
 
+    /// Lists the same cards as `/api/card/ls`, and says less of those that have nothing going on.
+    #[serde(transparent)]
+    pub struct ListLines(pub ListCards);
+
     /// Finds the cards whose title or body has every word of `text`, newest first.
     pub struct SearchCards {
         pub text: String,
@@ -62,6 +66,12 @@ wire! { requests:
     /// What has happened to a card, oldest first.
     pub struct ShowHistory {
         pub card: CardRef,
+    }
+
+    /// Every text that a card's file has had, oldest first, or with `id` one of them in full.
+    pub struct ListVersions {
+        pub card: CardRef,
+        pub id: Option<i64>,
     }
 
     /// Moves a card through the gates. A move to Close answers when the card has closed or is held.
@@ -180,6 +190,21 @@ wire! { replies:
         pub problems: Vec<FileProblem>,
     }
 
+    pub struct LineList {
+        pub cards: Vec<CardLine>,
+        pub problems: Vec<FileProblem>,
+    }
+
+    pub struct CardLine {
+        pub slug: Slug,
+        pub stage: Stage,
+        pub project: String,
+        pub title: String,
+        /// Left out for a card that rests in Inbox or Close.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub view: Option<Box<CardView>>,
+    }
+
     /// A file among the cards that cannot be read as one.
     pub struct FileProblem {
         pub path: PathBuf,
@@ -217,6 +242,19 @@ wire! { replies:
         pub events: Vec<HistoryEntry>,
         /// What `/api/card/undo` can go back to.
         pub ledger: Vec<Entry>,
+    }
+
+    pub struct VersionList {
+        pub versions: Vec<Version>,
+        /// The one that was asked for.
+        pub text: Option<String>,
+    }
+
+    pub struct Version {
+        pub id: i64,
+        /// When Grid wrote or noticed it. Unknown for one stored in format 1.
+        pub at: Option<Millis>,
+        pub bytes: u32,
     }
 
     /// One event, in a card's history or in the event stream.
@@ -262,5 +300,12 @@ impl CardView {
             blocked_by: card.blocked_by,
             hold: card.hold,
         }
+    }
+}
+
+impl From<CardView> for CardLine {
+    fn from(card: CardView) -> Self {
+        let (slug, project, title) = (card.slug.clone(), card.project.clone(), card.title.clone());
+        Self { slug, stage: card.stage, project, title, view: Some(card.into()) }
     }
 }

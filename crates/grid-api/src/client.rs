@@ -38,6 +38,11 @@ impl Client {
     }
 
     pub fn call<R: Route>(&self, request: &R) -> Result<R::Reply, Refusal> {
+        self.call_as(request)
+    }
+
+    /// Reads the reply as a type of the caller's choosing.
+    pub fn call_as<R: Route, T: DeserializeOwned>(&self, request: &R) -> Result<T, Refusal> {
         let unsendable = |error: &dyn std::error::Error| {
             Refusal::usage(format!("the request cannot be sent: {error}"), "use paths and text that are valid UTF-8")
         };

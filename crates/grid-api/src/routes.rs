@@ -43,9 +43,11 @@ macro_rules! routes {
             Post "/api/settings/set" SetSetting => SettingList;
             Post "/api/card/new" FileCard => CardReply;
             Get "/api/card/ls" ListCards => CardList;
+            Get "/api/card/lines" ListLines => LineList;
             Get "/api/card/search" SearchCards => CardList;
             Get "/api/card/show" ShowCard => CardPage;
             Get "/api/card/history" ShowHistory => History;
+            Get "/api/card/versions" ListVersions => VersionList;
             Post "/api/card/move" MoveCard => CardReply;
             Post "/api/card/land" LandCard => CardReply;
             Post "/api/card/edit" EditCard => CardReply;

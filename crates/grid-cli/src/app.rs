@@ -19,6 +19,7 @@ pub struct Which {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// List the project's apps, and where a card's are running
     Ls {

@@ -12,7 +12,9 @@ use grid_api::{Client, DaemonFile, Route};
 use grid_core::{CardRef, Refusal, Slug, text::FILE_CAP_BYTES};
 use grid_store::{Layout, Projects, Reader};
 use gridd::{Board, Places, Read};
+use indexmap::IndexMap;
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use crate::output::{Done, Output, Text};
 
@@ -99,6 +101,13 @@ impl Context {
             Text::default().labelled("note", "the daemon is not running, so this is read from disk").print_aside();
         }
         Ok(Sourced { reply, offline: true })
+    }
+
+    /// Prints a read as JSON. The daemon's own text is used, because a long list is slow to take apart.
+    pub fn pass_on<R: Read>(&self, request: &R) -> Done {
+        let Some(daemon) = self.daemon()? else { return self.answer(&self.read(request)?, |_| {}) };
+        let reply: IndexMap<String, Box<RawValue>> = self.client(&daemon)?.call_as(request)?;
+        self.answer(&Sourced { reply, offline: false }, |_| {})
     }
 
     /// The projects and settings, read from their file whether or not the daemon runs.

@@ -31,6 +31,7 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Verb {
     /// Say where the card's plan stands, in at most 2 KB
     Status,

@@ -1,6 +1,5 @@
 //! `grid help` and `grid version`.
 
-use clap::CommandFactory;
 use grid_core::guidance::Topic;
 use serde::Serialize;
 
@@ -54,7 +53,7 @@ pub fn table() -> String {
         rows.push((usage, command.get_about().map(ToString::to_string).unwrap_or_default()));
     }
     let mut rows = Vec::new();
-    add_rows(&Cli::command(), "", &mut rows);
+    add_rows(&Cli::whole(), "", &mut rows);
     let width = rows.iter().map(|(usage, _)| usage.len()).max().unwrap_or(0);
     let rows: String = rows.iter().map(|(usage, about)| format!("  {usage:width$}  {about}\n")).collect();
     format!(

@@ -9,6 +9,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Add a line that later agents are given
     Write {

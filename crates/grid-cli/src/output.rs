@@ -3,8 +3,10 @@
 use std::{
     cell::OnceCell,
     io::{ErrorKind, Write},
+    sync::LazyLock,
 };
 
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use grid_core::{Millis, Refusal, Stage};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -16,6 +18,11 @@ pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 const ALARM: Style = AnsiColor::Red.on_default().bold();
+
+/// Where neither stream shows colour, none is added only to be stripped.
+static IS_COLOURED: LazyLock<bool> = LazyLock::new(|| {
+    [AutoStream::choice(&std::io::stdout()), AutoStream::choice(&std::io::stderr())] != [ColorChoice::Never; 2]
+});
 
 pub fn stage_style(stage: Stage) -> Style {
     match stage {
@@ -41,12 +48,14 @@ impl Text {
         let acts = |c: char| {
             (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
         };
-        let is_styled = style != PLAIN;
+        let is_styled = style != PLAIN && *IS_COLOURED;
         if is_styled {
             self.0 += &style.render().to_string();
         }
-        for c in text.chars() {
-            if acts(c) { self.0.extend(c.escape_default()) } else { self.0.push(c) }
+        if text.contains(acts) {
+            text.chars().for_each(|c| if acts(c) { self.0.extend(c.escape_default()) } else { self.0.push(c) });
+        } else {
+            self.0 += text;
         }
         if is_styled {
             self.0 += &style.render_reset().to_string();
@@ -86,7 +95,12 @@ impl Text {
     }
 
     pub fn print(&self) {
-        finish(anstream::stdout().lock().write_all(self.0.as_bytes()));
+        let mut out = std::io::stdout().lock();
+        // The stream would strip it piece by piece, and write once for each line.
+        finish(match *IS_COLOURED && AutoStream::choice(&out) == ColorChoice::Never {
+            true => out.write_all(anstream::adapter::strip_str(&self.0).to_string().as_bytes()),
+            false => out.write_all(self.0.as_bytes()),
+        });
     }
 
     pub fn print_aside(&self) {

@@ -14,10 +14,10 @@ use crate::{
 
 pub fn run(args: &[OsString]) -> ExitCode {
     let mut table = Cli::command();
+    let parsed = table.try_get_matches_from_mut(args).and_then(|mut found| Cli::from_arg_matches_mut(&mut found));
     let words = verb_words(&table, args);
     let flags = args.iter().take_while(|arg| *arg != "--");
     let mut output = Rc::new(Output::new(words.join("."), flags.into_iter().any(|arg| arg == "--json")));
-    let parsed = table.try_get_matches_from_mut(args).and_then(|mut found| Cli::from_arg_matches_mut(&mut found));
     let done = match parsed {
         Ok(cli) => {
             let (verb, name) = if cli.version { (Verb::Version, "version") } else { (Verb::Status, "status") };

@@ -13,6 +13,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Approve what the card waits on; in Prepare, that moves it to Doing
     Approve(OneCard),

@@ -70,6 +70,7 @@ fn described(fold: &FoldView) -> String {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum ProjectsVerb {
     /// List the projects, and the folders that hold more than one
     Ls,
@@ -138,6 +139,7 @@ impl ProjectsVerb {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Choose how a project's work lands
     Delivery {

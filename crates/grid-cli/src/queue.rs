@@ -10,6 +10,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// List what waits on you, the most urgent first
     Ls {

@@ -9,6 +9,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Print the value in force of one setting, or of all
     Get {

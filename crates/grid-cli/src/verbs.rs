@@ -1,6 +1,6 @@
 //! The table of verbs. Their doc comments are the help.
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
     app, card, context::Context, daemon, demo, execution, help, hooks, memory, output::Done, plan, plugin, project,
@@ -23,7 +23,17 @@ pub struct Cli {
     pub version: bool,
 }
 
+impl Cli {
+    /// With every verb's arguments, where a run builds only those of its own verb.
+    pub fn whole() -> clap::Command {
+        let mut table = Self::command();
+        table.build();
+        table
+    }
+}
+
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Watch one card cross all seven stages, in a scratch folder
     Tour,

@@ -9,6 +9,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// List every card's worktree, and which are orphaned
     Ls,

@@ -148,6 +148,16 @@ impl Card {
             || self.apps.iter().any(|app| app.ended.is_none())
     }
 
+    /// Whether its title and stage are all that a list has to say of it.
+    pub fn is_quiet(&self) -> bool {
+        (self.stage == Stage::Close || (self.stage == Stage::Inbox && self.blocked_by.is_empty()))
+            && self.hold.is_none()
+            && self.session.is_none()
+            && self.checkouts.is_empty()
+            && self.conflicts_with.is_empty()
+            && self.questions.is_empty()
+    }
+
     /// The request that it waits to have merged.
     pub fn awaited(&self) -> Option<&Request> {
         self.delivery.as_ref().filter(|_| !self.checkouts.is_empty())?.awaited()

@@ -62,7 +62,7 @@ impl Staged {
         let folder = path.parent().unwrap_or(&path);
         let write = || -> io::Result<TempPath> {
             let permissions = fs::metadata(&path).map(|old| old.permissions());
-            if permissions.is_err() {
+            if permissions.is_err() && !folder.is_dir() {
                 fs::create_dir_all(folder)?;
             }
             let mut builder = tempfile::Builder::new();

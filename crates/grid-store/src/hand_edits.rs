@@ -1,7 +1,6 @@
 //! Taking in what other people have done to the card files, while the daemon ran or before it started.
 
 use std::{
-    collections::HashMap,
     fs,
     io::ErrorKind,
     path::{Path, PathBuf},
@@ -15,7 +14,7 @@ use rusqlite::params;
 
 use crate::{
     Decided, Problem, Target, Txn,
-    files::{is_leftover, read_text, stamp},
+    files::{is_leftover, read_text},
     txn::OnDisk,
 };
 
@@ -30,26 +29,16 @@ impl Txn<'_> {
     /// Looks at every file. While the database is being rebuilt, returns the cards to [`restore`](Self::restore).
     pub fn scan(&mut self) -> Result<Vec<Slug>, Refusal> {
         let layout = &self.read.layout;
-        let known = self.read.rows("SELECT number, project, stamp FROM cards", [], |row| {
-            let slug = Slug { number: row.get(0)?, project: row.get(1)? };
-            Ok((layout.card(&slug), row.get::<_, Option<String>>(2)?))
-        })?;
-        let mut known: HashMap<PathBuf, _> = known.into_iter().collect();
         let is_rebuilding = self.read.value("SELECT rebuilding FROM meta", [])? == Some(true);
-        self.read.execute("DELETE FROM problems", [])?;
-
-        let (mut changed, mut strangers) = (Vec::new(), Vec::new());
-        for path in layout.files() {
-            match (known.remove(&path), layout.slug_at(&path)) {
-                (Some(seen), _) if seen.is_some() && seen == fs::metadata(&path).ok().map(|now| stamp(&now)) => {}
-                (None, Some(slug)) if is_rebuilding => strangers.push(slug),
-                _ if layout.may_be_card(&path) => changed.push(path),
-                _ => {}
+        // With no WHERE, this would be a write to sync even when there is no problem.
+        self.read.execute("DELETE FROM problems WHERE path IS NOT NULL", [])?;
+        let mut strangers = Vec::new();
+        for path in self.read.suspects()?.into_iter().filter(|path| layout.may_be_card(path)) {
+            match layout.slug_at(&path) {
+                Some(slug) if is_rebuilding && self.read.card(&(&slug).into()).is_err() => strangers.push(slug),
+                _ => self.notice(&path)?,
             }
         }
-        changed.extend(known.into_keys());
-        changed.sort();
-        changed.iter().try_for_each(|path| self.notice(path))?;
         strangers.sort();
         Ok(strangers)
     }

@@ -4,6 +4,7 @@
 
 mod attachments;
 mod demo;
+mod differences;
 mod error;
 mod files;
 mod hand_edits;
@@ -16,8 +17,10 @@ mod projects;
 mod reader;
 mod relations;
 mod schema;
+mod search;
 mod syncer;
 mod txn;
+mod versions;
 mod writer;
 
 pub use attachments::IMAGE_CAP_BYTES;
@@ -28,7 +31,7 @@ pub use moves::PastMove;
 pub use offline::Wanted;
 pub use plans::Revision;
 pub use projects::Projects;
-pub use reader::{Filter, Logged, Problem, Reader};
+pub use reader::{Filter, Line, Logged, Problem, Reader};
 pub use schema::refuse_newer;
 pub use txn::{Decided, EffectId, Queued, Target, Txn};
 pub use writer::{Committed, Store};

@@ -1,7 +1,7 @@
-//! Reading the board from its files, with no daemon. They are loaded into a database in memory, so that the same
-//! queries answer either way, and nothing on disk changes.
+//! Reading the board from its files, with no daemon. Where they differ from the database they are loaded into one in
+//! memory, so that the same queries answer either way, and nothing on disk changes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use grid_core::{
     Card, CardRef, Detail, Refusal, Slug,
@@ -28,9 +28,15 @@ pub enum Wanted<'a> {
 
 impl Reader {
     pub fn from_files(layout: &Layout, wanted: &Wanted) -> Result<Self, Refusal> {
+        let mut stored = Self::open(layout).ok();
+        if let Some(stored) =
+            stored.take_if(|stored| matches!(wanted, Wanted::List | Wanted::Search) && stored.is_up_to_date())
+        {
+            return Ok(stored);
+        }
         let db = Connection::open_in_memory().map_err(Error::from)?;
-        schema::create(&db)?;
-        let (board, stored) = (Self { db, layout: layout.clone() }, Self::open(layout).ok());
+        schema::migrate(&db, 0)?;
+        let board = Self { db, layout: layout.clone() };
         board.execute("BEGIN", [])?;
         let load = |path: &Path| board.load_file(path, stored.as_ref(), wanted);
         if let Wanted::Card(card) = wanted {
@@ -46,6 +52,15 @@ impl Reader {
             layout.files().filter(|path| layout.may_be_card(path)).try_for_each(|path| load(&path))?;
         }
         Ok(board)
+    }
+
+    /// Whether it holds just what loading the files would.
+    fn is_up_to_date(&self) -> bool {
+        let is_harmless = |path: &PathBuf| !self.layout.may_be_card(path) || self.is_as_stored(path);
+        schema::is_current(&self.db)
+            && self.problems().is_ok_and(|problems| problems.is_empty())
+            && self.busy().is_ok_and(|cards| cards.is_empty())
+            && self.suspects().is_ok_and(|paths| paths.iter().all(is_harmless))
     }
 
     fn load_file(&self, path: &Path, stored: Option<&Reader>, wanted: &Wanted) -> Result<(), Refusal> {

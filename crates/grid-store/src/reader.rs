@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use grid_core::{Actor, Card, CardRef, CardType, Event, Millis, Refusal, Rung, Slug, Stage, search::Query};
+use grid_core::{Actor, Card, CardRef, CardType, Event, Millis, Refusal, Rung, Slug, Stage};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
@@ -35,7 +35,7 @@ pub struct Filter {
 
 impl Filter {
     /// Only the terms that apply, so that each can use its index. It reads the stage as ?1 and the project as ?2.
-    fn clause(&self) -> String {
+    pub(crate) fn clause(&self) -> String {
         let terms = [
             if self.stage.is_some() { "stage = ?1" } else { "?1 IS NULL" },
             if self.projects.is_empty() { "?2 = '[]'" } else { "project IN (SELECT value FROM json_each(?2))" },
@@ -54,9 +54,12 @@ impl Filter {
     }
 }
 
-/// A term holds only letters, digits and spaces, so it cannot leave its quotes.
-fn phrases(query: &Query) -> String {
-    Vec::from_iter(query.terms.iter().map(|term| format!("\"{term}\"*"))).join(" ")
+pub struct Line {
+    pub slug: Slug,
+    pub stage: Stage,
+    pub title: String,
+    /// See [`Card::is_quiet`].
+    pub is_quiet: bool,
 }
 
 /// A file among the cards that cannot be read as one.
@@ -116,7 +119,7 @@ impl Reader {
         Ok(run().map_err(Error::from)?)
     }
 
-    fn cards_where(&self, clause: &str, params: impl Params) -> Answer<Vec<Card>> {
+    pub(crate) fn cards_where(&self, clause: &str, params: impl Params) -> Answer<Vec<Card>> {
         self.rows(&format!("SELECT state FROM cards WHERE {clause}"), params, |row| json(row, 0))
     }
 
@@ -145,32 +148,16 @@ impl Reader {
         self.cards_where(&clause, params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?])
     }
 
-    /// The newest matches first.
-    pub fn search(&self, query: &Query, filter: &Filter, limit: u32) -> Answer<Vec<Card>> {
+    /// In the same order, for a list that is too long to read every card for.
+    pub fn lines(&self, filter: &Filter) -> Answer<Vec<Line>> {
         let sql = format!(
-            "SELECT state FROM search CROSS JOIN cards ON number = search.rowid
-             WHERE search MATCH ?3 AND {} ORDER BY search.rowid DESC LIMIT ?4",
+            "SELECT number, project, stage, is_quiet, title FROM cards WHERE {} ORDER BY number",
             filter.clause()
         );
-        let params = params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?, phrases(query), limit];
-        self.rows(&sql, params, |row| json(row, 0))
-    }
-
-    /// The most recently written matches, and how many there are in all.
-    pub fn latest(&self, query: Option<&Query>, filter: &Filter, limit: u32) -> Answer<(Vec<Card>, u32)> {
-        let found =
-            if query.is_some() { "+number IN (SELECT rowid FROM search WHERE search MATCH ?3)" } else { "?3 IS NULL" };
-        let (clause, stage) = (format!("{} AND {found}", filter.clause()), filter.stage.map(Stage::as_str));
-        let (projects, phrases) = (to_json(&filter.projects)?, query.map(phrases));
-        let latest = format!("{clause} ORDER BY version DESC LIMIT ?4");
-        let cards = self.cards_where(&latest, params![stage, projects, phrases, limit])?;
-        let total = match cards.len() as u32 {
-            all if all < limit => all,
-            _ => self
-                .value(&format!("SELECT count(*) FROM cards WHERE {clause}"), params![stage, projects, phrases])?
-                .unwrap_or(0),
-        };
-        Ok((cards, total))
+        self.rows(&sql, params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?], |row| {
+            let slug = Slug { number: row.get(0)?, project: row.get(1)? };
+            Ok(Line { slug, stage: text(row, 2)?.parse()?, is_quiet: row.get(3)?, title: row.get(4)? })
+        })
     }
 
     /// How many items the Queue has.

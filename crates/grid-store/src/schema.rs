@@ -1,4 +1,4 @@
-//! Opening the database: creating it, refusing a newer one, and setting a damaged one aside.
+//! Opening the database: creating or migrating it, refusing a newer one, and setting a damaged one aside.
 
 use std::{
     fs,
@@ -11,7 +11,9 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::error::{Error, Result};
 
-const VERSION: u32 = 1;
+/// Each takes the format before it to its own. One that has been released never changes.
+const FORMATS: [&str; 2] = [include_str!("formats/1.sql"), include_str!("formats/2.sql")];
+const VERSION: u32 = FORMATS.len() as u32;
 
 /// Opens the writer's connection. A damaged database is moved to the path returned, and a new one begun.
 pub(crate) fn open(path: &Path) -> Result<(Connection, Option<PathBuf>)> {
@@ -32,11 +34,11 @@ pub(crate) fn open(path: &Path) -> Result<(Connection, Option<PathBuf>)> {
 fn open_for_writing(path: &Path) -> Result<Connection> {
     let connection = tuned(Connection::open(path)?)?;
     let version = version(&connection, path)?;
-    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")?;
-    if version == 0 {
-        create(&connection)?;
+    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;")?;
+    if (1..VERSION).contains(&version) {
+        copy(&connection, &path.with_extension(format!("db.format-{version}")))?;
     }
-    connection.execute_batch(include_str!("additions.sql"))?;
+    migrate(&connection, version)?;
     Ok(connection)
 }
 
@@ -46,9 +48,26 @@ pub(crate) fn open_for_reading(path: &Path) -> Result<Connection> {
     Ok(connection)
 }
 
-pub(crate) fn create(connection: &Connection) -> Result<()> {
-    let schema = include_str!("schema.sql");
-    Ok(connection.execute_batch(&format!("BEGIN; {schema} PRAGMA user_version = {VERSION}; COMMIT;"))?)
+/// In one transaction, so that a migration which is cut off starts again from the same place.
+pub(crate) fn migrate(connection: &Connection, from: u32) -> Result<()> {
+    if from < VERSION {
+        let steps = FORMATS[from as usize..].concat();
+        connection.execute_batch(&format!("BEGIN; {steps} PRAGMA user_version = {VERSION}; COMMIT;"))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn is_current(connection: &Connection) -> bool {
+    connection.query_row("PRAGMA user_version", [], |row| row.get(0)) == Ok(VERSION)
+}
+
+/// Writes the database as it stands at one moment, whoever is writing to it. `to` appears only once it is whole.
+pub(crate) fn copy(connection: &Connection, to: &Path) -> Result<()> {
+    let partial = to.with_added_extension("partial");
+    let _ = fs::remove_file(&partial);
+    connection.execute("VACUUM INTO ?", [partial.to_string_lossy()])?;
+    let placed = fs::File::open(&partial).and_then(|file| file.sync_all()).and_then(|()| fs::rename(&partial, to));
+    Ok(placed.map_err(|error| Refusal::file(to, error))?)
 }
 
 fn tuned(connection: Connection) -> Result<Connection> {

@@ -267,7 +267,7 @@ impl Txn<'_> {
         self.take_in_file(slug)?;
         self.retire(slug.number)?;
         self.read.execute("DELETE FROM cards WHERE number = ?", [slug.number])?;
-        self.read.execute("DELETE FROM search WHERE rowid = ?", [slug.number])?;
+        self.read.forget_words(slug)?;
         self.own.removed.push(slug.clone());
         self.own.changed.push(slug.clone());
         Ok(())
@@ -281,9 +281,10 @@ impl Reader {
         let version = text.map(|text| self.add_version(slug, card.rev, text)).transpose()?;
         let (parent, needs_owner) = (card.parent.as_ref().map(|parent| parent.number), card.items().len() as u32);
         self.execute(
-            "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, coalesce(?9, 0), NULL) ON CONFLICT DO UPDATE SET
+            "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, coalesce(?9, 0), NULL, ?10, ?11)
+             ON CONFLICT DO UPDATE SET
              stage = ?3, is_busy = ?5, has_session = ?6, needs_owner = ?7, state = ?8, version = coalesce(?9, version),
-             stamp = iif(?9 IS NULL, stamp, NULL)",
+             stamp = iif(?9 IS NULL, stamp, NULL), title = ?10, is_quiet = ?11",
             params![
                 slug.number,
                 slug.project,
@@ -293,18 +294,12 @@ impl Reader {
                 card.session.is_some(),
                 needs_owner,
                 to_json(card)?,
-                version
+                version,
+                card.title,
+                card.is_quiet()
             ],
         )?;
-        if let Some(words) = words {
-            self.execute("INSERT OR REPLACE INTO search (rowid, words) VALUES (?, ?)", params![slug.number, words])?;
-        }
-        Ok(())
-    }
-
-    pub(crate) fn add_version(&self, slug: &Slug, rev: u32, text: &str) -> Result<i64, Refusal> {
-        self.execute("INSERT INTO versions (card, rev, text) VALUES (?, ?, ?)", params![slug.number, rev, text])?;
-        Ok(self.db.last_insert_rowid())
+        words.map_or(Ok(()), |words| self.put_words(slug, words))
     }
 
     pub(crate) fn set_problem(&self, path: &Path, message: Option<&str>) -> Result<(), Refusal> {

@@ -42,6 +42,15 @@ impl Jobs {
         // After `close`, the dropped reply is what tells the caller.
         let _ = self.0.send(Some(job));
     }
+
+    pub fn finish<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Txn) -> Result<T, Refusal> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let (sender, receiver) = mpsc::channel();
+        self.send(work, move |answer| drop(sender.send(answer)));
+        receiver.recv().unwrap_or_else(|_| Err(Store::closed()))
+    }
 }
 
 pub struct Store {
@@ -90,22 +99,23 @@ impl Store {
         &self,
         work: impl FnOnce(&mut Txn) -> Result<T, Refusal> + Send + 'static,
     ) -> Result<T, Refusal> {
-        let (sender, receiver) = mpsc::channel();
-        self.write(work, move |answer| drop(sender.send(answer)));
-        receiver.recv().unwrap_or_else(|_| Err(Self::closed()))
+        self.jobs.finish(work)
     }
 
     pub fn closed() -> Refusal {
         Refusal::failure("the daemon is stopping, and stored nothing", "grid start, then try again")
     }
 
-    /// Reads what has been committed, without waiting for the writer.
+    /// Reads what had been committed at one moment, without waiting for the writer.
     pub fn read<T>(&self, read: impl FnOnce(&Reader) -> Result<T, Refusal>) -> Result<T, Refusal> {
         let pool = || self.readers.lock().unwrap_or_else(PoisonError::into_inner);
         let pooled = pool().pop();
         let reader = pooled.map_or_else(|| Reader::open(&self.layout), Ok)?;
+        reader.execute("BEGIN", [])?;
         let answer = read(&reader);
-        pool().push(reader);
+        if reader.execute("ROLLBACK", []).is_ok() {
+            pool().push(reader);
+        }
         answer
     }
 

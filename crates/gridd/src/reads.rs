@@ -2,7 +2,7 @@
 
 use grid_api::*;
 use grid_core::{Card, Project, Refusal, Settings, Stage, memory::SHARED, search::Query, text::CardFile};
-use grid_store::{Filter, Logged, Problem, Projects, Reader, Wanted};
+use grid_store::{Filter, Line, Logged, Problem, Projects, Reader, Wanted};
 
 const DEFAULT_LIMIT: u32 = 50;
 
@@ -61,7 +61,15 @@ impl Board<'_> {
 
     fn list(&self, cards: Vec<Card>, more: bool) -> Result<CardList, Refusal> {
         let cards = cards.into_iter().map(|card| self.view(card)).collect::<Result<_, _>>()?;
-        Ok(CardList { cards, more, problems: self.reader.problems()?.into_iter().map(file_problem).collect() })
+        Ok(CardList { cards, more, problems: self.problems()? })
+    }
+
+    fn problems(&self) -> Result<Vec<FileProblem>, Refusal> {
+        Ok(self.reader.problems()?.into_iter().map(file_problem).collect())
+    }
+
+    fn listed(&self, ListCards { stage, project, open, needs_me }: &ListCards) -> Result<Filter, Refusal> {
+        Ok(Filter { open: *open, needs_owner: *needs_me, ..self.filter(*stage, project.as_deref())? })
     }
 }
 
@@ -79,12 +87,25 @@ impl Read for ListCards {
     }
 
     fn answer(&self, board: &Board) -> Result<CardList, Refusal> {
-        let filter = Filter {
-            open: self.open,
-            needs_owner: self.needs_me,
-            ..board.filter(self.stage, self.project.as_deref())?
+        board.list(board.reader.cards(&board.listed(self)?)?, false)
+    }
+}
+
+impl Read for ListLines {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        Some(Wanted::List)
+    }
+
+    fn answer(&self, board: &Board) -> Result<LineList, Refusal> {
+        let workspace = board.projects.get();
+        let line = |Line { slug, stage, title, is_quiet }| match is_quiet {
+            true => {
+                Ok(CardLine { project: workspace.folded_name(&slug.project).into(), slug, stage, title, view: None })
+            }
+            false => board.view(board.reader.card(&(&slug).into())?).map(CardLine::from),
         };
-        board.list(board.reader.cards(&filter)?, false)
+        let cards = board.reader.lines(&board.listed(&self.0)?)?.into_iter().map(line).collect::<Result<_, _>>()?;
+        Ok(LineList { cards, problems: board.problems()? })
     }
 }
 
@@ -125,7 +146,7 @@ impl Read for ShowBoard {
             columns: stages.map(column).collect::<Result<_, Refusal>>()?,
             waiting: board.reader.waiting()?,
             projects: board.projects.get().projects.iter().map(|project| project.name.clone()).collect(),
-            problems: board.reader.problems()?.into_iter().map(file_problem).collect(),
+            problems: board.problems()?,
         })
     }
 }
@@ -177,6 +198,22 @@ impl Read for ShowHistory {
         let notable = board.reader.history(&card.slug)?.into_iter().filter(|logged| logged.event.is_notable());
         let ledger = board.reader.state(&card.slug, board.projects)?.ledger;
         Ok(History { events: notable.map(history_entry).collect(), ledger, card: board.view(card)? })
+    }
+}
+
+impl Read for ListVersions {
+    fn wanted(&self) -> Option<Wanted<'_>> {
+        None
+    }
+
+    fn answer(&self, board: &Board) -> Result<VersionList, Refusal> {
+        let card = board.reader.card(&self.card)?.slug;
+        let versions =
+            board.reader.versions(&card)?.into_iter().filter(|(id, ..)| self.id.is_none_or(|own| own == *id));
+        Ok(VersionList {
+            versions: versions.map(|(id, at, bytes)| Version { id, at, bytes }).collect(),
+            text: self.id.map(|id| board.reader.version(&card, id)).transpose()?,
+        })
     }
 }
 

@@ -44,7 +44,13 @@ fn take_in(daemon: &Daemon, events: impl Iterator<Item = notify::Result<Event>>)
     if has_lost_track || paths.iter().any(|path| path.parent() == Some(&layout.cards())) {
         return daemon.store.write(|txn| txn.scan().map(drop), log);
     }
-    for path in paths.into_iter().filter(|path| layout.may_be_card(path)) {
+    paths.retain(|path| layout.may_be_card(path));
+    // Most are Grid's own writes, which the writer need not look at again.
+    let _ = daemon.store.read(|reader| {
+        paths.retain(|path| !reader.is_as_stored(path));
+        Ok(())
+    });
+    for path in paths {
         daemon.store.write(move |txn| txn.notice(&path), log);
     }
 }

@@ -6,6 +6,7 @@ use grid_core::{CardRef, review::Severity};
 use crate::{context::Context, output::Done};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Record something that the owner must inspect, decide or accept
     Add {

@@ -1,10 +1,10 @@
 //! `grid card ls` and `grid card search`
 
-use grid_api::{CardList, CardView, ListCards, SearchCards, SessionView};
+use grid_api::{CardLine, CardList, CardView, LineList, ListCards, ListLines, SearchCards, SessionView};
 use grid_core::{SessionStatus, Slug, Stage, question::ItemKind};
 
 use crate::{
-    context::{Context, Sourced},
+    context::Context,
     output::{BOLD, DIM, Done, PLAIN, Text, stage_style, timestamp},
 };
 
@@ -43,41 +43,46 @@ pub struct SearchArgs {
 }
 
 pub fn run(cx: &Context, Args { only: Only { stage, project }, open, needs_me }: Args) -> Done {
+    let request = ListCards { stage, project, open, needs_me };
+    if cx.output.json {
+        return cx.pass_on(&request);
+    }
     let when_empty =
         if needs_me { "nothing waits on you" } else { "no cards; file one with grid card new \"<title>\"" };
-    answer(cx, &cx.read(&ListCards { stage, project, open, needs_me })?, when_empty)
+    print(&cx.read(&ListLines(request))?.reply, false, when_empty);
+    Ok(())
 }
 
 pub fn search(cx: &Context, SearchArgs { text, only: Only { stage, project }, limit }: SearchArgs) -> Done {
-    answer(cx, &cx.read(&SearchCards { text: text.join(" "), stage, project, limit })?, "no card matches")
+    let request = SearchCards { text: text.join(" "), stage, project, limit };
+    if cx.output.json {
+        return cx.pass_on(&request);
+    }
+    let CardList { cards, more, problems } = cx.read(&request)?.reply;
+    print(&LineList { cards: cards.into_iter().map(Into::into).collect(), problems }, more, "no card matches");
+    Ok(())
 }
 
-fn answer(cx: &Context, list: &Sourced<CardList>, when_empty: &str) -> Done {
-    let CardList { cards, more, problems } = &list.reply;
-    let row = |card: &CardView| {
+fn print(LineList { cards, problems }: &LineList, more: bool, when_empty: &str) {
+    let row = |CardLine { slug, stage, project, title, view }: &'_ CardLine| {
+        let remarks = view.iter().flat_map(|card| [remark(card), conflicts(card)]).filter(|text| !text.is_empty());
         [
-            (BOLD, card.slug.to_string()),
-            (stage_style(card.stage), card.stage.to_string()),
-            (PLAIN, card.project.clone()),
-            (PLAIN, format!("{} {}", card.number, card.title)),
-            (
-                DIM,
-                Vec::from_iter([remark(card), conflicts(card)].into_iter().filter(|text| !text.is_empty())).join(" · "),
-            ),
+            (BOLD, slug.to_string()),
+            (stage_style(*stage), stage.as_str().into()),
+            (PLAIN, project.clone()),
+            (PLAIN, format!("{} {title}", slug.number)),
+            (DIM, Vec::from_iter(remarks).join(" · ")),
         ]
     };
-    cx.answer(list, |text| _ = text.table(&cards.iter().map(row).collect::<Vec<_>>()))?;
-    if !cx.output.json {
-        let mut aside = if cards.is_empty() { Text::from(when_empty) } else { Text::default() };
-        if *more {
-            aside.labelled("note", "more cards match; add words, or raise --limit");
-        }
-        for problem in problems {
-            aside.labelled("unreadable", format!("{}: {}", problem.path.display(), problem.message));
-        }
-        aside.print_aside();
+    Text::default().table(&cards.iter().map(row).collect::<Vec<_>>()).print();
+    let mut aside = if cards.is_empty() { Text::from(when_empty) } else { Text::default() };
+    if more {
+        aside.labelled("note", "more cards match; add words, or raise --limit");
     }
-    Ok(())
+    for problem in problems {
+        aside.labelled("unreadable", format!("{}: {}", problem.path.display(), problem.message));
+    }
+    aside.print_aside();
 }
 
 /// What the card waits on, or what its agent is doing.

@@ -20,6 +20,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// File a card into Inbox
     New(new::Args),
@@ -35,6 +36,12 @@ pub enum Verb {
     Land(OneCard),
     /// Show what has happened to a card
     History(OneCard),
+    /// List every text that a card's file has had, or print one
+    Versions {
+        #[command(flatten)]
+        which: OneCard,
+        id: Option<i64>,
+    },
     /// Show a card's delivery steps, and how its branch stands
     Delivery(OneCard),
     /// Move a card on past its failed step or red rows
@@ -102,6 +109,7 @@ impl Verb {
             Verb::Move(args) => moves::run(cx, args),
             Verb::Land(args) => moves::land(cx, args.card),
             Verb::History(args) => history::run(cx, args.card),
+            Verb::Versions { which, id } => history::versions(cx, which.card, id),
             Verb::Delivery(OneCard { card }) => delivery::show(cx, card),
             Verb::Ship { which, reason } => {
                 answer_move(cx, &cx.call(&Ship { card: which.card, reason })?, "shipped anyway · now in")

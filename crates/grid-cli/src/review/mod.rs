@@ -14,6 +14,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Show the plan against what was done, what needs your eyes, and the findings
     Show(OneCard),

@@ -10,6 +10,7 @@ use grid_core::{
 use crate::{card::OneCard, context::Context, output::Done};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Record a finding in the card's current round
     Finding {

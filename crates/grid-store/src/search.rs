@@ -1,0 +1,90 @@
+//! Finding cards by their words. Indexing is dear one card at a time, so new words wait in `unindexed`, where a search
+//! also looks.
+
+use grid_core::{Card, Refusal, Slug, Stage, search::Query};
+use rusqlite::params;
+
+use crate::{Filter, Reader, reader::json, txn::to_json};
+
+const CARDS_INDEXED_AT_ONCE: u32 = 512;
+const MOST_COMPLETIONS: usize = 12;
+
+/// These read what [`Reader::patterns`] gives as ?3 and ?4.
+const IN_INDEX: &str = "search MATCH ?3 AND search.rowid NOT IN (SELECT card FROM unindexed)";
+const NOT_YET_IN_INDEX: &str = "NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE NOT instr(words, ' ' || value))";
+
+impl Reader {
+    /// The newest matches first.
+    pub fn search(&self, query: &Query, filter: &Filter, limit: u32) -> Result<Vec<Card>, Refusal> {
+        let (clause, [phrases, terms]) = (filter.clause(), self.patterns(query)?);
+        let sql = format!(
+            "SELECT search.rowid, state FROM search CROSS JOIN cards ON number = search.rowid WHERE {IN_INDEX} AND {clause}
+             UNION ALL SELECT card, state FROM unindexed CROSS JOIN cards ON number = card WHERE {NOT_YET_IN_INDEX} AND {clause}
+             ORDER BY 1 DESC LIMIT ?5"
+        );
+        let params = params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?, phrases, terms, limit];
+        self.rows(&sql, params, |row| json(row, 1))
+    }
+
+    /// The most recently written matches, and how many there are in all.
+    pub fn latest(&self, query: Option<&Query>, filter: &Filter, limit: u32) -> Result<(Vec<Card>, u32), Refusal> {
+        let found = match query {
+            Some(_) => &format!(
+                "+number IN (SELECT rowid FROM search WHERE {IN_INDEX} UNION ALL SELECT card FROM unindexed WHERE {NOT_YET_IN_INDEX})"
+            ),
+            None => "?3 = ?4",
+        };
+        let (clause, stage) = (format!("{} AND {found}", filter.clause()), filter.stage.map(Stage::as_str));
+        let projects = to_json(&filter.projects)?;
+        let [phrases, terms] = query.map(|query| self.patterns(query)).transpose()?.unwrap_or_default();
+        let latest = format!("{clause} ORDER BY version DESC LIMIT ?5");
+        let cards = self.cards_where(&latest, params![stage, projects, phrases, terms, limit])?;
+        let total = match cards.len() as u32 {
+            all if all < limit => all,
+            _ => {
+                let sql = format!("SELECT count(*) FROM cards WHERE {clause}");
+                self.value(&sql, params![stage, projects, phrases, terms])?.unwrap_or(0)
+            }
+        };
+        Ok((cards, total))
+    }
+
+    fn patterns(&self, query: &Query) -> Result<[String; 2], Refusal> {
+        let phrases: Vec<_> = query.terms.iter().map(|term| self.phrases(term)).collect::<Result<_, _>>()?;
+        Ok([phrases.join(" AND "), to_json(&query.terms)?])
+    }
+
+    /// The index reads every match of a prefix before it gives the first, and only as many of a whole word as are
+    /// wanted. So a term is spelled out as the words that it begins, where they are few. It holds only letters, digits
+    /// and spaces, so it cannot leave its quotes.
+    fn phrases(&self, term: &str) -> Result<String, Refusal> {
+        let (lead, start) = term.split_at(term.rfind(' ').map_or(0, |space| space + 1));
+        let (mut phrases, mut last) = (vec![format!("\"{term}\"")], start.to_owned());
+        while phrases.len() <= MOST_COMPLETIONS {
+            match self.value::<String>("SELECT term FROM search_words WHERE term >= ? || ' ' LIMIT 1", [last])? {
+                Some(word) if word.starts_with(start) => last = word,
+                _ => return Ok(format!("({})", phrases.join(" OR "))),
+            }
+            phrases.push(format!("\"{lead}{last}\""));
+        }
+        Ok(format!("\"{term}\"*"))
+    }
+
+    pub(crate) fn put_words(&self, card: &Slug, words: &str) -> Result<(), Refusal> {
+        self.execute("INSERT OR REPLACE INTO unindexed VALUES (?, ?)", params![card.number, words]).map(drop)
+    }
+
+    pub(crate) fn forget_words(&self, card: &Slug) -> Result<(), Refusal> {
+        self.execute("DELETE FROM unindexed WHERE card = ?", [card.number])?;
+        self.execute("DELETE FROM search WHERE rowid = ?", [card.number]).map(drop)
+    }
+
+    /// Takes some of the waiting words into the index, and returns whether more may wait.
+    pub(crate) fn index_words(&self) -> Result<bool, Refusal> {
+        let some = "FROM unindexed ORDER BY card LIMIT ?";
+        let sql = format!("INSERT OR REPLACE INTO search (rowid, words) SELECT card, words {some}");
+        self.execute(&sql, [CARDS_INDEXED_AT_ONCE])?;
+        let sql = format!("DELETE FROM unindexed WHERE card IN (SELECT card {some})");
+        Ok(self.execute(&sql, [CARDS_INDEXED_AT_ONCE])? == CARDS_INDEXED_AT_ONCE as usize)
+    }
+}
