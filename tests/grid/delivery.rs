@@ -14,6 +14,8 @@ fn pr_with_no_remote_is_refused_with_the_way_out() {
     grid.ok("project delivery shop local");
     grid.ok("review approve 1");
     grid.wait_in(1, "verify");
+    grid.ok("card move 1 close");
+    assert_eq!(grid.repo.git("show trunk:b.txt"), "two");
 }
 
 #[test]
@@ -34,22 +36,81 @@ fn a_signer_that_hangs_is_blamed_and_ended() {
 }
 
 #[test]
+fn other_cards_move_while_a_signer_hangs() {
+    let grid = Grid::shop();
+    grid.begin("Work").write("b.txt", "two\n");
+    write_script(grid.root.join("signer"), "echo $$ >~/signer; exec sleep 600");
+    grid.repo.git("config commit.gpgsign true");
+    grid.repo.git(&format!("config gpg.program {}", grid.root.join("signer").display()));
+    grid.approve(1);
+    let signer = pid_in(grid.root.join("user/signer"));
+    grid.begin("Another").write("c.txt", "three\n");
+    assert_has(grid.finish(2), "moved to review");
+    assert!(is_alive(signer));
+}
+
+fn sign_with_a_new_key(grid: &Grid) {
+    let key = grid.root.join("key");
+    Run::of(grid.program("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(&key)).ok();
+    for setting in ["commit.gpgsign true", "gpg.format ssh", &format!("user.signingkey {}", key.display())] {
+        grid.repo.git(&format!("config {setting}"));
+    }
+}
+
+#[track_caller]
+fn assert_signed(grid: &Grid, range: &str) {
+    let commits = grid.repo.git(&format!("rev-list {range}"));
+    assert_ne!(commits, "");
+    for commit in commits.lines() {
+        assert_has(grid.repo.git(&format!("cat-file commit {commit}")), "BEGIN SSH SIGNATURE");
+    }
+}
+
+#[test]
+fn what_a_sync_or_a_removal_commits_to_the_branch_is_signed() {
+    let grid = Grid::shop();
+    let before = grid.repo.tip();
+    sign_with_a_new_key(&grid);
+    let worktree = grid.begin("Work");
+    worktree.write("b.txt", "two\n");
+    grid.repo.commit("c.txt", "three\n");
+    grid.ok("card sync 1");
+    worktree.write("d.txt", "four\n");
+    grid.finish(1);
+    grid.ok("worktree rm 1 --force");
+    grid.ok("review approve 1");
+    grid.wait_in(1, "verify");
+    assert_eq!(grid.repo.git("ls-tree --name-only main"), "a.txt\nb.txt\nc.txt\nd.txt");
+    assert_signed(&grid, &format!("{before}..main"));
+}
+
+#[test]
+fn a_removal_that_cannot_sign_leaves_the_worktree_and_the_branch() {
+    let grid = Grid::shop();
+    let worktree = grid.begin("Work");
+    worktree.write("b.txt", "two\n");
+    grid.repo.git("config commit.gpgsign true");
+    grid.repo.git("config gpg.program false");
+    grid.run("worktree rm 1 --force").refused(4, "signing");
+    assert_eq!((worktree.read("b.txt"), worktree.tip()), ("two\n".into(), grid.repo.tip()));
+    grid.repo.git("config commit.gpgsign false");
+    grid.ok("worktree rm 1 --force");
+    assert_eq!(grid.repo.git("show grid/shop-1:b.txt"), "two");
+}
+
+#[test]
 fn every_commit_is_signed_when_the_repository_signs() {
     for style in ["merge", "squash", "rebase"] {
         let grid = Grid::shop();
-        let (key, before) = (grid.root.join("key"), grid.repo.tip());
-        Run::of(grid.program("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(&key)).ok();
-        for setting in ["commit.gpgsign true", "gpg.format ssh", &format!("user.signingkey {}", key.display())] {
-            grid.repo.git(&format!("config {setting}"));
-        }
+        let before = grid.repo.tip();
+        sign_with_a_new_key(&grid);
         grid.ok(&format!("settings set deliver.style {style}"));
         grid.begin("Work").write("b.txt", "two\n");
         grid.repo.commit("c.txt", "three\n");
         grid.approve(1);
         grid.wait_in(1, "verify");
-        for commit in grid.repo.git(&format!("rev-list {before}..main")).lines() {
-            assert_has(grid.repo.git(&format!("cat-file commit {commit}")), "BEGIN SSH SIGNATURE");
-        }
+        assert_signed(&grid, &format!("{before}..main"));
+        assert_signed(&grid, &format!("{before}..grid/shop-1"));
     }
 }
 

@@ -1,9 +1,11 @@
 //! Removing a closed card's worktrees and branches, once everything in them is kept under `refs/grid/`.
 
-use grid_core::{Card, Checkout, ObjectId, Outcome, Refusal, Work};
+use grid_agents::tail;
+use grid_core::{Card, Checkout, ObjectId, Outcome, Refusal, Slug, Work};
 
 use crate::{
     Repositories,
+    landing::{LONGEST_SIGNING, signs},
     program::{Git, split_nul},
     snapshot::keep,
     worktree,
@@ -19,9 +21,27 @@ impl Repositories {
             require_no_nested_work(checkout, work).await?;
         }
         for (checkout, work) in card.checkouts.iter().zip(&work) {
-            self.remove_checkout(card, checkout, keep_branch.then_some(&work.snapshot.commit)).await?;
+            let kept = if keep_branch { Some(self.fit_for_branch(&card.slug, work).await?) } else { None };
+            self.remove_checkout(card, checkout, kept.as_ref()).await?;
         }
         Ok(Outcome::CleanedUp { saved: work.into_iter().map(|work| work.snapshot).collect() })
+    }
+
+    /// A snapshot is never signed, so where the repository signs, the branch gets a signed copy of it.
+    async fn fit_for_branch(&self, card: &Slug, Work { head, snapshot, .. }: &Work) -> Result<ObjectId, Refusal> {
+        let git = Git::at(&snapshot.repo);
+        if *head == snapshot.commit || !signs(&git).await? {
+            return Ok(snapshot.commit.clone());
+        }
+        let parents = git.read(["rev-parse", &format!("{}^@", snapshot.commit.0)]).await?;
+        let args = ["commit-tree", "-S", "-m", "Snapshot", &snapshot.tree.0];
+        let args = args.into_iter().chain(parents.lines().flat_map(|parent| ["-p", parent]));
+        let (git, log) = (git.by_user().await?.within(LONGEST_SIGNING), self.log(card, "sign"));
+        git.run_supervised(&self.launcher, Vec::from_iter(args), &log).await.map_err(|said| {
+            let message = format!("the uncommitted work cannot be kept on the branch: signing: {said}");
+            Refusal::contract(message, "make `git commit -S` work without a prompt, then try again")
+        })?;
+        Ok(ObjectId(tail(&log, 1)))
     }
 
     /// With `kept`, the branch stays, at that commit.

@@ -14,7 +14,7 @@ use grid_core::{
 use crate::{Repositories, config, program::Git, snapshot::read_work, worktree};
 
 /// Signing one commit holds up a whole repository's queue, so it gets less time than a hook.
-const LONGEST_SIGNING: Duration = Duration::from_secs(60);
+pub(crate) const LONGEST_SIGNING: Duration = Duration::from_secs(60);
 
 /// How one card's commits are to be made.
 #[derive(Clone)]
@@ -50,7 +50,7 @@ pub(crate) async fn follows_convention(checkout: &Checkout) -> Result<bool, Refu
     Ok(is_conventional(subjects.lines()))
 }
 
-async fn signs(git: &Git) -> Result<bool, Refusal> {
+pub(crate) async fn signs(git: &Git) -> Result<bool, Refusal> {
     Ok(git.ask(["config", "--type=bool", "commit.gpgsign"]).await?.stdout.trim() == "true")
 }
 
