@@ -2,7 +2,7 @@
 
 mod authors;
 mod choices;
-mod gate;
+pub mod gate;
 mod packages;
 mod sandbox;
 mod trust;

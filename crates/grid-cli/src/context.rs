@@ -2,14 +2,13 @@
 
 use std::{
     env, fs,
-    io::Read as _,
     path::{Path, PathBuf},
     rc::Rc,
 };
 
 use grid_agents::TOKEN_VARIABLE;
 use grid_api::{Client, DaemonFile, Route};
-use grid_core::{CardRef, Refusal, Slug, text::FILE_CAP_BYTES};
+use grid_core::{CardRef, Refusal, Slug};
 use grid_store::{Layout, Projects, Reader};
 use gridd::{Board, Places, Read};
 use indexmap::IndexMap;
@@ -136,11 +135,8 @@ pub fn current_folder() -> Option<PathBuf> {
 
 /// The text of a file that the user named, where `-` is standard input.
 pub fn read_named(path: &Path) -> Result<String, Refusal> {
-    let text = if path == Path::new("-") {
-        std::io::read_to_string(std::io::stdin().take(FILE_CAP_BYTES as u64 + 1))
-    } else {
-        grid_store::read_text(path)
-    };
+    let text =
+        if path == Path::new("-") { grid_store::read_text_from(std::io::stdin()) } else { grid_store::read_text(path) };
     let fix = "name a UTF-8 text file of at most 4 MiB";
     text.map_err(|error| Refusal::usage(format!("cannot read {}: {error}", path.display()), fix))
 }

@@ -1,9 +1,9 @@
 //! `grid hooks …`
 
-use std::env;
+use std::{env, io::Read};
 
 use grid_agents::hooks::{ToolUse, hook_decision};
-use grid_api::{CallRuling, InstallHooks, RuleOnCall};
+use grid_api::{CallRuling, Failure, InstallHooks, REQUEST_CAP_BYTES, RuleOnCall};
 use grid_core::{Refusal, permission::Ruling};
 
 use crate::{
@@ -48,7 +48,9 @@ fn rule(cx: &Context) -> Done {
         return Ok(());
     }
     let unread = |error| Refusal::usage(format!("the hook's input is not a tool call: {error}"), "grid hooks install");
-    let tool: ToolUse = serde_json::from_reader(std::io::stdin().lock()).map_err(unread)?;
+    let mut input = std::io::stdin().lock().take(REQUEST_CAP_BYTES as u64);
+    let tool: ToolUse = serde_json::from_reader(&mut input)
+        .map_err(|error| if input.limit() == 0 { Failure::too_large() } else { unread(error) })?;
     let ruling = match cx.call(&RuleOnCall { call: tool.call(&current_folder().unwrap_or_default()) })? {
         CallRuling::Allow => Ruling::Allow,
         CallRuling::Deny { reason } => Ruling::Deny(reason),

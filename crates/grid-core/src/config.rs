@@ -6,9 +6,16 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::{Refusal, plugin::Fingerprint, words::words};
+use crate::{
+    Refusal,
+    plugin::Fingerprint,
+    text::{clean, unseen_fault},
+    words::words,
+};
 
 pub const FILE_NAME: &str = "grid.toml";
+/// For `grid.toml` and a plugin's manifest.
+pub const TOML_CAP_BYTES: usize = 1 << 20;
 pub const DEFAULT_TIMEOUT_SECONDS: u64 = 1800;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -129,13 +136,22 @@ fn checks<'de, D: Deserializer<'de>>(input: D) -> Result<IndexMap<String, Check>
     Ok(IndexMap::<String, CheckEntry>::deserialize(input)?.into_iter().map(|(name, entry)| (name, entry.0)).collect())
 }
 
+/// Like [`from_toml`], for a file that may be of any size and in any encoding.
+pub fn from_toml_bytes<T: de::DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T, Refusal> {
+    let refused = |fault, fix| Refusal::contract(format!("{} {fault}", path.display()), fix);
+    if bytes.len() > TOML_CAP_BYTES {
+        return Err(refused("is over the limit of 1 MiB", "keep long scripts and data in files of their own"));
+    }
+    from_toml(str::from_utf8(bytes).map_err(|_| refused("is not UTF-8 text", "save it as UTF-8"))?, path)
+}
+
 /// Reads TOML, naming the file and line of a mistake.
 pub fn from_toml<T: de::DeserializeOwned>(text: &str, path: &Path) -> Result<T, Refusal> {
-    let text = crate::text::clean(text);
+    let text = clean(text);
     toml::from_str(&text).map_err(|error| {
         let line = error.span().map_or(1, |span| text.bytes().take(span.start).filter(|b| *b == b'\n').count() + 1);
         Refusal::contract(
-            format!("{}, line {line}: {}", path.display(), error.message().trim()),
+            format!("{}, line {line}: {}{}", path.display(), error.message().trim(), unseen_fault(&text, line)),
             "correct that line, then try again",
         )
     })

@@ -3,13 +3,14 @@
 use std::{
     collections::{BTreeSet, HashSet},
     fs::{self, File},
-    io::{ErrorKind, Write},
+    io::{self, ErrorKind, Read, Write},
     path::Path,
 };
 
 use grid_core::{
     Refusal, Repo,
-    config::{self, Config, InsidePath},
+    config::{self, Config, InsidePath, TOML_CAP_BYTES},
+    text::FILE_CAP_BYTES,
 };
 
 use crate::program::{Git, split_nul};
@@ -17,14 +18,17 @@ use crate::program::{Git, split_nul};
 /// Always from the project's own checkout, so that a card cannot change which checks it faces.
 pub fn config(repo: &Path) -> Result<Config, Refusal> {
     let path = repo.join(config::FILE_NAME);
-    match fs::read_to_string(&path) {
-        Ok(text) => config::from_toml(&text, &path),
+    let mut bytes = Vec::new();
+    match File::open(&path).and_then(|file| file.take(TOML_CAP_BYTES as u64 + 1).read_to_end(&mut bytes)) {
+        Ok(_) => config::from_toml_bytes(&bytes, &path),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Config::default()),
-        Err(error) if error.kind() == ErrorKind::InvalidData => {
-            Err(Refusal::contract(format!("{} is not UTF-8 text", path.display()), "save it as UTF-8"))
-        }
         Err(error) => Err(Refusal::file(&path, error)),
     }
+}
+
+/// The text of a file that only offers a suggestion. It may be a link to anything, so only its start is read.
+pub(crate) fn read_hint(path: &Path) -> Option<String> {
+    io::read_to_string(File::open(path).ok()?.take(FILE_CAP_BYTES as u64)).ok()
 }
 
 /// The repository that holds `folder`, with the branch that it has checked out as its base.

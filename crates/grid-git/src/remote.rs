@@ -316,7 +316,7 @@ async fn was_left_out(
 
 async fn opening(state: &State, checkout: &Checkout, part: &Part) -> Result<Opening, Refusal> {
     let template =
-        TEMPLATES.iter().find_map(|name| std::fs::read_to_string(checkout.repo.join(name)).ok()).unwrap_or_default();
+        TEMPLATES.iter().find_map(|name| crate::project::read_hint(&checkout.repo.join(name))).unwrap_or_default();
     let names = state.settings.request_reviewers.0.split(',').map(|name| name.trim().trim_start_matches('@'));
     Ok(Opening {
         branch: checkout.branch.clone(),

@@ -11,6 +11,7 @@ use grid_core::{Card, Checkout, Refusal, Slug, Work, autoconfigure};
 use crate::{
     Repositories,
     program::{Git, split_nul},
+    project::read_hint,
     snapshot::{base_tips, keep, merge, read_work},
     worktree,
 };
@@ -98,8 +99,7 @@ pub async fn propose(repo: &Path) -> Result<String, Refusal> {
         .flatten()
         .filter_map(|entry| entry.file_name().into_string().ok());
     let read = |name: String| {
-        let text =
-            autoconfigure::READ.contains(&name.as_str()).then(|| fs::read_to_string(repo.join(&name)).ok()).flatten();
+        let text = autoconfigure::READ.contains(&name.as_str()).then(|| read_hint(&repo.join(&name))).flatten();
         (name, text.unwrap_or_default())
     };
     let ignored = Git::at(repo)

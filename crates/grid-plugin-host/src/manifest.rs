@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::Path};
 
 use grid_core::{
     Refusal, Route, Stage,
-    config::{InsidePath, from_toml},
+    config::{InsidePath, from_toml_bytes},
     plugin::Capability,
     project_name,
 };
@@ -65,7 +65,7 @@ impl Manifest {
     }
 
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, Refusal> {
-        let manifest: Self = from_toml(&String::from_utf8_lossy(bytes), Path::new(FILE_NAME))?;
+        let manifest: Self = from_toml_bytes(bytes, Path::new(FILE_NAME))?;
         let Self { name, version, api, .. } = &manifest;
         if project_name(name).ok().as_ref() != Some(name) {
             return Err(Refusal::contract(

@@ -15,8 +15,12 @@ const STAGED_PREFIX: &str = ".grid-write-";
 
 /// Reads UTF-8 text of at most a card's size.
 pub fn read_text(path: &Path) -> io::Result<String> {
+    read_text_from(File::open(path)?)
+}
+
+pub fn read_text_from(source: impl Read) -> io::Result<String> {
     let mut bytes = Vec::with_capacity(4096);
-    if File::open(path)?.take(FILE_CAP_BYTES as u64 + 1).read_to_end(&mut bytes)? > FILE_CAP_BYTES {
+    if source.take(FILE_CAP_BYTES as u64 + 1).read_to_end(&mut bytes)? > FILE_CAP_BYTES {
         return Err(io::Error::other("it is over the limit of 4 MiB"));
     }
     String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))

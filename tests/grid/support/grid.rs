@@ -229,6 +229,16 @@ impl Grid {
         self.data("status")["pid"].as_i64().unwrap() as i32
     }
 
+    /// The most memory that the daemon has ever had, in KiB. Where the system does not say, what it has now.
+    pub fn peak_memory(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap_or_default();
+        let peak =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
+        peak.unwrap_or_else(|| {
+            Run::of(self.program("ps").args(["-o", "rss=", "-p", &self.pid().to_string()])).ok().trim().parse().unwrap()
+        })
+    }
+
     pub fn url(&self) -> String {
         self.data("status")["url"].as_str().unwrap().into()
     }

@@ -12,6 +12,15 @@ pub fn send(grid: &Grid, line: &str, headers: &[(&str, &str)], body: &str) -> ht
     if method == "GET" { agent.run(request.body(()).unwrap()) } else { agent.run(request.body(body).unwrap()) }.unwrap()
 }
 
+/// The markup of one of the board's views.
+#[track_caller]
+pub fn view(grid: &Grid, address: &str) -> String {
+    let token = format!("Bearer {}", grid.token());
+    let mut response = send(grid, &format!("GET /view{address}"), &[("authorization", &token)], "");
+    assert_eq!(response.status(), 200, "{address}");
+    std::io::read_to_string(response.body_mut().as_reader()).unwrap()
+}
+
 pub fn as_owner(grid: &Grid, line: &str, body: &str) -> (u16, Value) {
     let mut response = send(grid, line, &[("authorization", &format!("Bearer {}", grid.token()))], body);
     (response.status().as_u16(), serde_json::from_reader(response.body_mut().as_reader()).unwrap())

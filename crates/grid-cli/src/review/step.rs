@@ -1,5 +1,7 @@
 //! `grid review step`: the diff file by file, then the findings, then the decision. It reads one line for each answer.
 
+use std::io::{BufRead, Read};
+
 use grid_api::{
     Approve, ChangeList, CommentOnLine, DecideFinding, FileRow, JudgeFile, ListChanges, RequestChanges, ShowReview,
 };
@@ -17,11 +19,14 @@ use crate::{
 };
 
 const SCREENFUL_BYTES: u64 = 16 << 10;
+/// A line this long was not typed, so it counts as the end of the input.
+const LONGEST_ANSWER_BYTES: u64 = 1 << 20;
 
 /// The answer's first word in lower case, and the rest. None when the input ends, or the answer is to quit.
 fn ask(question: &str) -> Option<(String, String)> {
     Text::default().add(BOLD, &format!("{question} > ")).print();
-    let line = std::io::stdin().lines().next()?.ok()?;
+    let line = std::io::stdin().lock().take(LONGEST_ANSWER_BYTES).lines().next()?.ok();
+    let line = line.filter(|line| line.len() < LONGEST_ANSWER_BYTES as usize)?;
     let (key, rest) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
     Some((key.to_lowercase(), rest.trim().into())).filter(|(key, _)| key != "q")
 }

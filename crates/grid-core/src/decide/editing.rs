@@ -3,7 +3,7 @@
 use super::{Draft, Ruled};
 use crate::{
     Command, Effect, Event, Refusal,
-    text::{CardFile, Fields, clean, merge, union},
+    text::{CardFile, FILE_CAP_BYTES, Fields, clean, merge, too_large, union},
 };
 
 impl Draft<'_> {
@@ -41,6 +41,9 @@ impl Draft<'_> {
     }
 
     pub(super) fn rewrite(&mut self, base: &str, body: &str) -> Ruled {
+        if base.len().max(body.len()) > FILE_CAP_BYTES {
+            return Err(too_large().into());
+        }
         let mut merged = union(&clean(base), &self.state.file.body, &clean(body));
         merged.extend((!merged.is_empty() && !merged.ends_with('\n')).then_some('\n'));
         Ok(self.write_body(merged)?)

@@ -4,13 +4,16 @@ use super::{Draft, Halt, Ruled};
 use crate::{
     Approval, Effect, Event, ObjectId, Refusal, Reviewed, Snapshot, Stage, Switch, Work,
     review::ReviewEvent,
-    text::{clean, name_some, with_review_block},
+    text::{FILE_CAP_BYTES, clean, name_some, too_large, with_review_block},
 };
 
 impl Draft<'_> {
     pub(super) fn finish(&mut self, note: &str) -> Ruled {
         if clean(note).trim().is_empty() {
             return Err(Refusal::usage("the note is empty", "write the Review sections in it").into());
+        }
+        if note.len() > FILE_CAP_BYTES {
+            return Err(too_large().into());
         }
         if self.state.settings.finish_gate == Switch::Off {
             let fix = format!("write the Review sections on the card, then grid card move {} review", self.slug());

@@ -1,6 +1,7 @@
 //! A card's execution plan: a graph of tasks and checks.
 
 mod advice;
+mod extent;
 mod read;
 
 use schemars::JsonSchema;

@@ -5,47 +5,49 @@ use std::{collections::HashMap, str::FromStr};
 use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
-use super::{NODE_CAP, Node, NodeKind, Plan, PlanFormat, Problem};
+use super::{NODE_CAP, Node, NodeKind, Plan, PlanFormat, Problem, extent::Extent};
 use crate::{
     Detail, Inquiry, Refusal,
-    text::{clean, counted, name_some},
+    text::{NESTING_CAP, clean, counted, name_some, unseen_fault},
 };
 
-const NESTING_CAP: usize = 64;
+const VALUE_CAP: usize = 250_000;
+const MOST_LISTED: usize = 1000;
 const ID_CAP: usize = 64;
 const CHECK_FIELDS: [&str; 3] = ["command", "weight", "timeout"];
 
 impl Plan {
     /// Reads a plan, or refuses it with every problem that it has.
     pub fn read(json: &str, format: PlanFormat) -> Result<Self, Refusal> {
-        let value: Value = serde_json::from_str(&clean(json)).map_err(|error| {
-            Refusal::usage(format!("the plan is not JSON: {error}"), "correct it; see grid help plan-format")
-        })?;
-        let mut reading = Reading { is_strict: format == PlanFormat::Validated, problems: Vec::new() };
-        let plan = reading.plan(&value);
-        let problems = reading.problems;
+        let json = clean(json);
+        let mut reading = Reading { is_strict: format == PlanFormat::Validated, problems: Vec::new(), found: 0 };
+        let plan = if reading.fits(&json) { reading.plan(&parse(&json)?) } else { Plan::default() };
+        let Reading { problems, found, .. } = reading;
         if problems.is_empty() {
             return Ok(plan);
         }
         let lines: String =
             problems.iter().map(|problem| format!("\n{}: {}", problem.field, problem.message)).collect();
         let fixes: IndexSet<_> = problems.iter().map(|problem| problem.fix.as_str()).collect();
-        let message = format!("the plan has {}:{lines}", counted(problems.len(), "problem"));
+        let listed =
+            if found > problems.len() { format!(", of which the first {MOST_LISTED} are") } else { String::new() };
+        let message = format!("the plan has {}{listed}:{lines}", counted(found, "problem"));
         Err(Refusal::contract(message, Vec::from_iter(fixes).join("; ")).with(Detail::Plan { problems }))
     }
 }
 
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-        _ => 0,
-    }
+fn parse(json: &str) -> Result<Value, Refusal> {
+    serde_json::from_str(json).map_err(|error| {
+        let message = format!("the plan is not JSON: {error}{}", unseen_fault(json, error.line()));
+        Refusal::usage(message, "correct it; see grid help plan-format")
+    })
 }
 
 struct Reading {
     is_strict: bool,
     problems: Vec<Problem>,
+    /// How many problems there are, listed or not.
+    found: usize,
 }
 
 /// An object, and the prefix that names its fields.
@@ -66,7 +68,22 @@ impl<'a> Object<'a> {
 
 impl Reading {
     fn problem(&mut self, field: impl Into<String>, message: impl Into<String>, fix: impl Into<String>) {
-        self.problems.push(Problem { field: field.into(), message: message.into(), fix: fix.into() });
+        self.found += 1;
+        if self.found <= MOST_LISTED {
+            self.problems.push(Problem { field: field.into(), message: message.into(), fix: fix.into() });
+        }
+    }
+
+    fn fits(&mut self, json: &str) -> bool {
+        let Extent { depth, values } = Extent::of(json);
+        if depth > NESTING_CAP {
+            self.problem("plan", format!("is nested over the limit of {NESTING_CAP} levels"), "flatten it");
+        } else if values > VALUE_CAP {
+            let message =
+                format!("has {values} values, and the limit is {NODE_CAP} nodes and {VALUE_CAP} values in all");
+            self.problem("plan", message, "split the work into several cards");
+        }
+        self.found == 0
     }
 
     fn object<'a>(&mut self, value: &'a Value, at: String, known: &[&str]) -> Option<Object<'a>> {
@@ -123,10 +140,6 @@ impl Reading {
     }
 
     fn plan(&mut self, value: &Value) -> Plan {
-        if depth(value) > NESTING_CAP {
-            self.problem("plan", format!("is nested over the limit of {NESTING_CAP} levels"), "flatten it");
-            return Plan::default();
-        }
         let Some(plan) = self.object(value, String::new(), &["nodes", "questions"]) else { return Plan::default() };
         let mut written = self.list(&plan, "nodes");
         if written.len() > NODE_CAP {

@@ -26,7 +26,7 @@ fn is_none(text: &str) -> bool {
 }
 
 fn bullet_text(line: &str) -> Option<&str> {
-    let (mark, text) = line.split_once(' ')?;
+    let (mark, text) = line.split_once(char::is_whitespace)?;
     let is_number = mark.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
     (is_number || matches!(mark, "-" | "*" | "+")).then(|| text.trim_start())
 }

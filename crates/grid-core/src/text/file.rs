@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::Range};
 
-use super::{Fields, clean, fields::Written};
+use super::{Fields, clean, fields::Written, yaml};
 use crate::Refusal;
 
 pub const FILE_CAP_BYTES: usize = 4 << 20;
@@ -38,12 +38,18 @@ pub struct CardFile {
     closing: String,
     /// With LF line ends, however the file was saved.
     pub body: String,
-    crlf: bool,
+    line_end: &'static str,
 }
 
 impl Default for CardFile {
     fn default() -> Self {
-        Self { opening: "---\n".into(), head: String::new(), closing: "---\n".into(), body: String::new(), crlf: false }
+        Self {
+            opening: "---\n".into(),
+            head: String::new(),
+            closing: "---\n".into(),
+            body: String::new(),
+            line_end: "\n",
+        }
     }
 }
 
@@ -62,18 +68,18 @@ impl CardFile {
         opening += lines.next_if(is_fence).ok_or_else(|| missing(1, "opening"))?;
         let head = std::iter::from_fn(|| lines.next_if(|line| !is_fence(line))).collect();
         let closing = lines.next().ok_or_else(|| missing(opening.lines().count(), "closing"))?.into();
-        let crlf = text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
-        Ok(Self { opening, head, closing, body: lines.collect(), crlf })
+        let after_first = text.trim_start_matches(|c| !matches!(c, '\r' | '\n'));
+        let line_end = ["\r\n", "\r"].into_iter().find(|end| after_first.starts_with(end)).unwrap_or("\n");
+        Ok(Self { opening, head, closing, body: lines.collect(), line_end })
     }
 
     /// Reads the keys that Grid owns, with the `rev` that the file was saved from.
     pub fn fields(&self) -> Result<(Fields, Option<u32>), Flaw> {
         let above = self.opening.lines().count();
-        let written: Written = serde_saphyr::from_str(&self.head).map_err(|error| Flaw {
-            line: above + error.location().map_or(1, |location| location.line() as usize),
-            cause: yaml_cause(&error),
-        })?;
-        written.check(|key| self.entries(key).map(|span| above + self.head[..span.start].lines().count() + 1).collect())
+        let written: Written = yaml::read(&self.head).map_err(|flaw| Flaw { line: above + flaw.line, ..flaw })?;
+        let line_of = |span: Range<usize>| above + self.head[..span.start].lines().count() + 1;
+        // A second line is already one too many, and numbering every repeat would take quadratic time.
+        written.check(|key| self.entries(key).take(2).map(line_of).collect())
     }
 
     pub fn parse(text: &str) -> Result<(Self, Fields), Flaw> {
@@ -150,17 +156,15 @@ fn trailing_comment(entry: &str) -> &str {
     after_quotes.find(" #").map_or("", |start| &after_quotes[after_quotes[..start].trim_end().len()..])
 }
 
-/// The parser's own words, less its position: that counts from the front matter and not from the file.
-fn yaml_cause(error: &serde_saphyr::Error) -> String {
-    let text = error.without_snippet().to_string();
-    text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause).into()
-}
-
 impl fmt::Display for CardFile {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let gap = if self.closing.ends_with('\n') || self.body.is_empty() { "" } else { "\n" };
         for part in [&self.opening, &self.head, &self.closing, gap, &self.body] {
-            if self.crlf { out.write_str(&part.replace('\n', "\r\n"))? } else { out.write_str(part)? }
+            if self.line_end == "\n" {
+                out.write_str(part)?
+            } else {
+                out.write_str(&part.replace('\n', self.line_end))?
+            }
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ mod file;
 mod merge;
 mod review;
 mod sections;
+mod yaml;
 
 pub use fields::Fields;
 pub use file::{CardFile, FILE_CAP_BYTES, Flaw, too_large};
@@ -14,9 +15,20 @@ pub use review::{REVIEW_HEADINGS, with_review_block};
 pub(crate) use sections::sealed;
 pub use sections::{Section, last_block, sections, with_item};
 
-/// Drops a byte-order mark and turns CRLF into LF.
+/// How deep a plan or a card's front matter may go.
+pub const NESTING_CAP: usize = 64;
+
+/// Drops a byte-order mark, and turns CRLF and CR into LF.
 pub fn clean(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// What to add to a parser's complaint about a line, counted from 1, whose fault nobody could see.
+pub(crate) fn unseen_fault(text: &str, line: usize) -> &'static str {
+    match text.lines().nth(line.saturating_sub(1)) {
+        Some(line) if line.contains('\u{a0}') => "; the line has a no-break space, which does not count as a space",
+        _ => "",
+    }
 }
 
 /// Up to ten names, and how many were left out.

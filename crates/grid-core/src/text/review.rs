@@ -24,7 +24,8 @@ pub fn with_review_block(body: &str, note: &str, checkouts: &[Checkout], work: &
 
 /// The note with its headings moved under `## Review`. None can pose as a section that Grid reads from git.
 fn nested(note: &str) -> String {
-    let sections = sections(note);
+    // Pasted text has no-break spaces after its marks. Two spaces are as many bytes, so the spans fit the note.
+    let sections = sections(&note.replace("#\u{a0}", "#  "));
     let mut out = note[..sections.first().map_or(note.len(), |first| first.start)].to_owned();
     let mut outer_level = None;
     for section in &sections {
