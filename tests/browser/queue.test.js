@@ -34,6 +34,26 @@ scenario("questions are answered from the keyboard, and every tab keeps the coun
   await becomes(() => page.title(), "Queue · Grid");
 });
 
+const PUSHER = `test -f "$ROOT/asked" && cat >>"$ROOT/told" && exec sleep 600
+touch "$ROOT/asked"
+echo '{"tool_name": "Bash", "tool_input": {"command": "git push origin HEAD:main"}}' | grid hooks run`;
+
+scenario("a permission request outlasts a reload, a second tab and a restart", async ({ grid, context, page }) => {
+  grid.withAgent(PUSHER);
+  await visit(page, "/queue");
+  await grid.begin("Work");
+  await sees(page, ".item", "git push origin HEAD:main");
+  await page.reload();
+  const other = await context.newPage();
+  await visit(other, "/queue");
+  for (const tab of [page, other]) await sees(tab, ".item", "git push origin HEAD:main");
+
+  grid.ok("restart");
+  await other.locator(".item").getByRole("button", { name: /once/i }).click();
+  for (const tab of [page, other]) await gone(tab, ".item");
+  await becomes(() => grid.read("told").match(/git push origin HEAD:main/g)?.length, 1);
+});
+
 scenario(
   "an arrival is notified once, however many tabs are open, and leads to the Queue",
   async ({ grid, context, page }) => {

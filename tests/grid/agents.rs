@@ -111,11 +111,36 @@ fn after_a_kill_the_session_resumes_with_one_agent() {
 }
 
 #[test]
+fn a_session_picked_up_after_a_kill_can_be_stopped_and_resumed() {
+    let grid = Grid::with_agent(r#"echo $$ >"$ROOT/pid"; exec sleep 600"#);
+    let next_agent = || {
+        let pid = pid_in(grid.root.join("pid"));
+        std::fs::remove_file(grid.root.join("pid")).unwrap();
+        pid
+    };
+    grid.begin("Work");
+    let first = next_agent();
+    grid.kill();
+    grid.ok("start");
+    let second = next_agent();
+    assert!(!is_alive(first) && is_alive(second));
+    assert_has(grid.ok("card interrupt 1"), "builder stopped");
+    eventually("it has no process", || !is_alive(second));
+    grid.ok("card message 1 Go on.");
+    assert!(is_alive(next_agent()));
+    assert_eq!(grid.card(1)["session"]["id"], "shop-1.1");
+}
+
+#[test]
 fn however_an_agent_ends_its_card_says_how() {
     let grid = Grid::with_agent("case $PWD in *1) exit 0;; *2) exit 1;; *3) sleep 600 & exit 0;; esac");
     for (number, how) in [(1, "without handing the card in"), (2, "exited with status 1"), (3, "without handing")] {
         grid.begin("Work");
         assert_has(grid.wait_held(number), how);
-        assert_ne!(grid.card(number)["session"]["status"], "running");
+        let ended = grid.card(number);
+        assert_ne!(ended["session"]["status"], "running");
+        grid.ok(&format!("card interrupt {number}"));
+        let after = grid.card(number);
+        assert_eq!([&after["session"], &after["hold"]], [&ended["session"], &ended["hold"]]);
     }
 }

@@ -1,6 +1,13 @@
 //! Starting, finding and stopping the daemon.
 
-use std::{io::ErrorKind, net::TcpListener};
+use std::{
+    io::ErrorKind,
+    net::TcpListener,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    },
+};
 
 use rustix::process::Signal;
 
@@ -74,6 +81,28 @@ fn a_stranger_on_the_port_is_left_alone() {
     assert_has(grid.ok("status"), "not running");
     assert_has(grid.ok("stop"), "not running");
     assert!(unvisited(&stranger));
+}
+
+#[test]
+fn a_server_that_takes_a_dead_daemons_port_is_not_taken_for_it() {
+    let mut grid = Grid::shop();
+    let address = grid.url().replace("http://", "");
+    grid.kill();
+    let (server, visits) = (tokio::runtime::Runtime::new().unwrap(), Arc::new(AtomicUsize::new(0)));
+    let counted = Arc::clone(&visits);
+    let agree = axum::Router::new().fallback(async move || _ = counted.fetch_add(1, SeqCst));
+    let listener = server.block_on(tokio::net::TcpListener::bind(&address)).unwrap();
+    let port = listener.local_addr().unwrap().port();
+    server.spawn(axum::serve(listener, agree).into_future());
+
+    grid.set_env("GRID_PORT", port);
+    assert_has(grid.run("start").refused(1, &port.to_string()), "GRID_PORT");
+    assert_has(grid.ok("status"), "not running");
+    grid.run("card new Work").refused(1, "not running");
+    assert_has(grid.ok("stop"), "not running");
+    assert_eq!(visits.load(SeqCst), 0);
+    let agent = ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build());
+    assert_eq!(agent.get(format!("http://{address}/")).call().unwrap().status(), 200);
 }
 
 #[test]

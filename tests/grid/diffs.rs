@@ -4,15 +4,6 @@ use std::os::unix::ffi::OsStrExt;
 
 use crate::support::*;
 
-/// The most memory that the daemon has ever had, in KiB.
-fn peak_memory(grid: &Grid) -> u64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", grid.pid())).unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
-    peak.unwrap_or_else(|| {
-        Run::of(grid.program("ps").args(["-o", "rss=", "-p", &grid.pid().to_string()])).ok().trim().parse().unwrap()
-    })
-}
-
 #[test]
 fn renames_binaries_and_odd_names_read_correctly() {
     let grid = Grid::shop();
@@ -59,7 +50,7 @@ fn five_thousand_files_and_fifty_megabytes_are_served_in_pages() {
     let worktree = grid.begin("Work");
     grid.finish(1);
     grid.ok("card move 1 doing");
-    let at_rest = peak_memory(&grid);
+    let at_rest = grid.peak_memory();
     (0..5000).for_each(|n| _ = worktree.write(&format!("many/{n:04}.txt"), format!("{n}\n")));
     worktree.write("z-large.txt", format!("{}\n", "é".repeat(4999)).repeat(5000));
     assert_has(grid.finish(1), "5001 files touched");
@@ -73,7 +64,7 @@ fn five_thousand_files_and_fifty_megabytes_are_served_in_pages() {
     assert_eq!(grid.ok("card diff 1 --stat").lines().count(), 5001);
     let whole = grid.ok("card diff 1");
     assert!(whole.matches('é').count() == 4999 * 5000 && !whole.contains('\u{fffd}'));
-    assert!(peak_memory(&grid) < at_rest + 40_000, "{at_rest} KiB became {}", peak_memory(&grid));
+    assert!(grid.peak_memory() < at_rest + 40_000, "{at_rest} KiB became {}", grid.peak_memory());
 }
 
 #[test]
@@ -85,7 +76,18 @@ fn ten_thousand_files_and_a_500_megabyte_binary() {
     std::fs::File::create(worktree.join("big.bin")).unwrap().set_len(500_000_000).unwrap();
     let page = grid.data("card diff 1");
     assert_eq!((&page["total"], &page["files"][0]["size"]), (&json!(10_001), &json!(500_000_000)));
-    assert!(peak_memory(&grid) < 300_000);
+    let listed = page["files"].as_array().unwrap().len();
+    assert!(listed <= 1000 && page["patch"].as_str().unwrap().len() < 1 << 20);
+    assert_eq!(
+        grid.data(&format!("card diff 1 --offset {listed}"))["files"][0]["path"],
+        format!("many/{:05}", listed - 1)
+    );
+    assert_has(grid.ok("card diff 1 --stat"), "big.bin · binary, 500000000 bytes\n");
+    let shown = http::view(&grid, "/card/1/changes?file=0");
+    for part in ["1 of 10001", "A binary file", " more</a>"] {
+        assert_has(&shown, part);
+    }
+    assert!(grid.peak_memory() < 300_000);
 }
 
 #[test]

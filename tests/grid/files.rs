@@ -4,8 +4,9 @@ use std::fs;
 
 use crate::support::*;
 
+/// As libyaml reads it, which shares no code with Grid's parser.
 fn front_matter(text: &str) -> Value {
-    serde_saphyr::from_str(text.split("---\n").nth(1).unwrap()).unwrap()
+    serde_norway::from_str(text.split("---\n").nth(1).unwrap()).unwrap()
 }
 
 #[test]

@@ -166,7 +166,6 @@ fn a_request_is_opened_once_and_its_merge_closes_the_card_and_releases_a_depende
     }
 }
 
-/// Scenario 31.
 #[test]
 fn closing_after_a_squash_merge_merges_nothing_again_and_cleans_up() {
     let shop = Shop::new("pr", Kind::GitHub);
@@ -184,7 +183,7 @@ fn closing_after_a_squash_merge_merges_nothing_again_and_cleans_up() {
     assert_eq!([&grid.repo, bare].map(|repo| repo.git("branch --format '%(refname:short)'")), ["main"; 2]);
 }
 
-/// Scenario 31, whether or not Grid has seen the merge by then.
+/// Whether or not Grid has seen the merge by then.
 #[test]
 fn a_commit_made_after_the_squash_merge_keeps_the_branch_and_is_named() {
     for is_seen in [true, false] {

@@ -15,6 +15,7 @@ const NEW: &str = r#"{"title": "Over HTTP", "type": "bug"}"#;
 #[test]
 fn every_route_but_health_needs_the_token() {
     let grid = Grid::shop();
+    let pid = grid.pid();
     assert!(grid.url().starts_with("http://127.0.0.1:"));
     assert_eq!(send(&grid, "GET /_health", &[], "").status(), 200);
     for (path, methods) in as_owner(&grid, "GET /api/openapi.json", "").1["paths"].as_object().unwrap() {
@@ -23,8 +24,24 @@ fn every_route_but_health_needs_the_token() {
             assert_eq!(send(&grid, &line, headers, NEW).status(), 401, "{line}");
         }
     }
-    assert_eq!(grid.data("card ls")["cards"], json!([]));
+    assert_eq!((&grid.data("card ls")["cards"], grid.pid()), (&json!([]), pid));
     assert_eq!(grid.home.join("active-token").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_daemon_listens_on_loopback_and_nowhere_else() {
+    const LISTENING: &str = "0A";
+    let grid = Grid::shop();
+    let process = std::path::PathBuf::from(format!("/proc/{}", grid.pid()));
+    let descriptors = process.join("fd").read_dir().unwrap().filter_map(|entry| entry.ok()?.path().read_link().ok());
+    let own = Vec::from_iter(descriptors.map(|target| target.display().to_string()));
+    let tables = ["net/tcp", "net/tcp6"].map(|name| std::fs::read_to_string(process.join(name)).unwrap_or_default());
+    let rows = tables.iter().flat_map(|table| table.lines()).map(|row| Vec::from_iter(row.split_whitespace()));
+    let listening = rows.filter(|row| row[3] == LISTENING && own.contains(&format!("socket:[{}]", row[9])));
+    let port: u16 = grid.url().rsplit(':').next().unwrap().parse().unwrap();
+    let loopback = format!("{:08X}:{port:04X}", u32::from_ne_bytes([127, 0, 0, 1]));
+    assert_eq!(Vec::from_iter(listening.map(|row| row[1])), [loopback]);
 }
 
 #[test]

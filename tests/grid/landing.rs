@@ -82,7 +82,9 @@ fn a_failing_commit_hook_holds_the_card_and_keeps_the_edits() {
     grid.approve(1);
     assert_has(grid.wait_held(1), "lint failed");
     grid.run("card move 1 verify").refused(4, "the commit step failed");
+    grid.run("card move 1 close").refused(4, "lint failed");
     assert_eq!(worktree.read("b.txt"), "two\n");
+    assert_eq!(grid.repo.git("log --format=%s main grid/shop-1"), "Write a.txt");
 }
 
 #[test]
@@ -95,6 +97,8 @@ fn a_conflict_names_the_file_and_leaves_everything() {
     grid.run("card move 1 close").refused(4, "conflicts with main in a.txt");
     assert_eq!((grid.repo.tip(), grid.repo.git("status --porcelain")), (before, String::new()));
     assert_eq!(worktree.read("a.txt"), "card\n");
+    assert_eq!([grid.repo.git("show grid/shop-1:a.txt"), grid.repo.read("a.txt")], ["card", "base\n"]);
+    assert!(!grid.repo.join(".git/MERGE_HEAD").exists());
     assert_eq!(grid.card(1)["stage"], "deliver");
 }
 
@@ -112,6 +116,8 @@ fn landing_keeps_a_dirty_checkout_as_it_is() {
     grid.approve(1);
     assert_has(grid.ok("card land 1"), "shop-1 landed on main as ");
     assert_eq!((grid.repo.read("b.txt"), grid.repo.git("status --porcelain")), ("two\n".into(), dirt.clone()));
+    assert_eq!([grid.repo.read("edited.txt"), grid.repo.read("untracked.txt")], ["mine\n"; 2]);
+    assert_eq!(grid.repo.git("show main:b.txt"), "two");
 
     let before = grid.repo.tip();
     grid.approve(2);
@@ -138,7 +144,7 @@ fn landing_does_not_overwrite_an_ignored_file() {
 #[test]
 fn the_check_runs_on_the_merged_result() {
     let grid = Grid::shop();
-    grid.repo.commit("grid.toml", "[checks]\ntest = '! { test -f left && test -f right && echo they clash; }'\n");
+    grid.repo.commit("grid.toml", "[checks]\ntest = '! { test -f left && test -f right && echo they cl\"\"ash; }'\n");
     grid.begin("Harmless").write("b.txt", "two\n");
     // A card cannot change which checks it faces.
     grid.begin("Clashes").write("left", "").write("grid.toml", "");
@@ -152,6 +158,7 @@ fn the_check_runs_on_the_merged_result() {
     grid.approve(2);
     assert_has(grid.wait_held(2), "they clash");
     grid.run("card land 2").refused(4, "they clash");
+    assert_has(http::view(&grid, "/card/2"), "they clash");
     assert_eq!(grid.repo.tip(), before);
 }
 
@@ -200,6 +207,7 @@ fn work_starts_from_and_lands_on_the_local_base() {
     let worktree = grid.begin("Work");
     assert_eq!(worktree.tip(), develop);
     worktree.commit("b.txt", "two\n");
+    assert_eq!(grid.ok("card diff 1 --stat"), "added    b.txt · +1 -0");
     assert_has(grid.finish(1), "1 file touched");
     grid.ok("review approve 1");
     assert_eq!(grid.wait_asked(1)["options"], json!(["local", "push", "pr", "branch"]));

@@ -55,6 +55,62 @@ fn an_answer_holds_once_for_the_card_or_for_the_project() {
     grid.run("project rules shop --remove 21").refused(3, "no rule 21");
 }
 
+/// Shell that puts a tool call to the hook, as the project's settings name it, and prints the ruling.
+fn through_the_hook(grid: &Grid, command: &str) -> String {
+    let settings: Value = serde_json::from_str(&grid.repo.read(HOOKS)).unwrap();
+    let hook = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
+    format!("echo '{}' | {{ {hook}; }}", json!({ "tool_name": "Bash", "tool_input": shell(command) }))
+}
+
+#[test]
+fn a_request_outlives_a_restart_and_its_answer_counts_once() {
+    let grid = Grid::shop();
+    let push = through_the_hook(&grid, "git push origin HEAD:main");
+    grid.set_agent(&format!(
+        r#"if test -f "$ROOT/asked"; then cat >>"$ROOT/told"; {push} >>"$ROOT/rulings"; grid execution finish --note "$NOTE"
+        else touch "$ROOT/asked"; {push}; fi"#
+    ));
+    grid.begin("Work");
+    let asked = grid.wait_asked(1);
+    grid.ok("restart");
+    assert_eq!(grid.wait_asked(1), asked);
+    grid.ok("queue answer 1.q1 once");
+    grid.run("queue answer 1.q1 once").refused(3, "not in the Queue");
+    grid.wait_in(1, "review");
+    assert_eq!(read(grid.root.join("told")).matches("git push origin HEAD:main").count(), 1);
+    assert_eq!(read(grid.root.join("rulings")).matches(r#""permissionDecision":"allow""#).count(), 1);
+}
+
+#[test]
+fn agents_hooks_and_checks_work_in_a_folder_with_a_quote_and_spaces() {
+    let grid = Grid::under("Q3 team's café").with_shop("main");
+    grid.repo.commit("grid.toml", "checks.test = 'test -f b.txt'\n");
+    grid.ok("hooks install");
+    grid.set_agent(&format!(
+        r#"{} >"$ROOT/$GRID_ROLE"; echo "$TMPDIR" >>"$ROOT/temp"
+        case $GRID_ROLE in
+        planner) printf '\n## Plan\n\nOne file.\n' >>"$GRID_CARD_PATH" ;;
+        builder) echo two >b.txt; grid execution finish --note "$NOTE" ;;
+        verifier) grid verify report file pass 'It is there.' ;;
+        esac"#,
+        through_the_hook(&grid, "sudo true")
+    ));
+    grid.ok("card new Work");
+    grid.ok("card move 1 prepare");
+    grid.wait_asked(1);
+    grid.ok("plan approve 1");
+    grid.wait_in(1, "review");
+    grid.ok("review approve 1");
+    grid.wait_in(1, "close");
+    assert_eq!(grid.repo.read("b.txt"), "two\n");
+    assert_has(grid.history(1), "check test passed");
+    for role in ["planner", "builder", "verifier"] {
+        assert_has(read(grid.root.join(role)), "This project denies `sudo`");
+    }
+    assert!(read(grid.root.join("temp")).lines().all(|folder| folder.starts_with(grid.root.to_str().unwrap())));
+    assert_eq!(std::fs::read_dir(grid.root.parent().unwrap()).unwrap().count(), 1);
+}
+
 #[test]
 fn trusted_skips_the_classifier_and_nothing_else() {
     let (grid, decide) = session();

@@ -163,6 +163,7 @@ fn a_plan_waits_for_as_long_as_it_takes() {
     database.execute_batch(older).unwrap();
     grid.ok("start");
     assert_eq!(grid.wait_asked(1)["id"], "1.plan");
+    assert_eq!(grid.card(1)["stage"], "prepare");
     assert_has(grid.ok("card show 1"), "One step.");
     assert_has(grid.ok("plan approve 1"), "now in doing");
 }

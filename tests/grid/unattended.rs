@@ -152,6 +152,33 @@ fn a_huge_transcript_is_paged_and_followed() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn a_huge_transcript_costs_no_memory_as_it_is_written_or_reopened() {
+    let grid = Grid::with_agent(
+        r#"for part in 1 2 3 4; do
+            perl -e '$| = 1; print "x" x 3124, "\n" for 1..4000'; echo $$ >"$ROOT/wrote$part"
+            until test -f "$ROOT/go$part"; do sleep 0.05; done
+        done"#,
+    );
+    grid.ok("card new Loud --stage prepare");
+    for part in 1..=4 {
+        eventually("the part is written, while status answers", || {
+            assert_eq!(grid.data("status")["running"], true);
+            grid.root.join(format!("wrote{part}")).exists()
+        });
+        write(grid.root.join(format!("go{part}")), "");
+    }
+    grid.wait(1, |card| card["session"]["status"] != "running");
+    let peaks = [(); 11].map(|()| {
+        let page = http::view(&grid, "/card/1/agent");
+        assert!(page.contains("xxxx") && page.len() < 1 << 20);
+        assert_has(grid.run("card transcript 1").stderr, "earlier bytes are left out");
+        grid.peak_memory()
+    });
+    assert!(peaks[10] < 300_000 && peaks[10] < peaks[0] + 10_000, "{peaks:?} KiB");
+}
+
+#[test]
 fn the_owner_is_notified_and_an_agents_words_stay_text() {
     let grid = Grid::with_agent(r#"grid queue ask '<b>$(touch ~/ran)</b>?'"#);
     write_script(grid.root.join("bin/notify-send"), r#"printf '%s|' "$@" >>~/desktop; echo >>~/desktop"#);

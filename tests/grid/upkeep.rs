@@ -47,7 +47,6 @@ fn land(grid: &Grid, number: u32) {
     grid.ok(&format!("card move {number} close"));
 }
 
-/// Scenario 1.
 #[test]
 fn age_and_a_crash_never_cost_uncommitted_work() {
     let grid = Grid::shop();

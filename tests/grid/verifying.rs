@@ -251,7 +251,6 @@ fn an_app_that_dies_says_how() {
     assert!(grid.card(1)["hold"].is_null());
 }
 
-/// Scenario 14.
 #[test]
 fn closing_and_stopping_free_the_ports_of_stubborn_grandchildren() {
     for end in ["card move 1 close", "stop"] {
@@ -274,7 +273,6 @@ fn closing_and_stopping_free_the_ports_of_stubborn_grandchildren() {
     }
 }
 
-/// Scenario 13.
 #[test]
 fn the_agent_has_exited_before_each_close_touches_its_worktree() {
     let grid = Grid::with_agent(

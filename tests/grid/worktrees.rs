@@ -8,7 +8,8 @@ fn a_repository_with_no_commit_is_refused_until_it_has_one() {
     let repo = grid.repository("shop", "master");
     grid.ok("init");
     grid.ok("card new Work");
-    grid.run("card move 1 doing").refused(4, "make a first commit");
+    let said = grid.run("card move 1 doing").refused(4, "make a first commit");
+    assert_has(said.split_once("fix: ").unwrap().1, "first commit");
     assert!(!grid.home.join("worktrees/shop-1").exists());
     assert_eq!(repo.git("for-each-ref"), "");
     repo.commit("a.txt", "one\n");
@@ -25,6 +26,8 @@ fn a_missing_filter_is_named_by_the_move_and_by_doctor() {
     grid.ok("card new Work");
     grid.run("card move 1 doing").refused(4, "git-lfs");
     grid.run("doctor").refused(1, "git-lfs is missing");
+    assert!(!grid.home.join("worktrees/shop-1").exists());
+    assert_eq!(grid.repo.git("worktree list").lines().count(), 1);
     write_script(grid.root.join("bin/git-lfs"), "cat");
     grid.ok("card move 1 doing");
     assert!(grid.worktree(1).path.is_dir());
@@ -38,11 +41,19 @@ fn only_the_listed_ignored_files_are_copied_and_none_is_committed() {
     let worktree = grid.begin("Work");
     assert_eq!(worktree.read("built"), "A=1\n");
     assert!(!worktree.join("secret.key").exists());
-    worktree.write(".env", "A=2\n").write("b.txt", "two\n");
+    worktree.write(".env", "A=hush-hush\n").write("b.txt", "two\n");
+    assert_eq!(grid.ok("card diff 1 --stat"), "added    b.txt · +1 -0");
     grid.approve(1);
     grid.ok("card move 1 close");
     assert_eq!(grid.repo.read(".env"), "A=1\n");
     assert_eq!(grid.repo.git("log --all --oneline -- .env"), "");
+    grid.ok("stop");
+    let mut search = grid.program("sh");
+    search.args([
+        "-c",
+        r#"git cat-file --batch-all-objects --batch | grep -ac hush-hush; grep -rl hush-hush "$GRID_HOME""#,
+    ]);
+    assert_eq!(Run::of(&mut search).stdout, "0\n", "no object of git's, and no log or diff of Grid's, holds it");
 }
 
 #[test]
@@ -85,13 +96,29 @@ fn a_parked_card_whose_worktree_was_removed_starts_again_with_its_commits() {
 }
 
 #[test]
+fn a_card_sent_back_to_inbox_keeps_its_commit_through_worktree_rm() {
+    let grid = Grid::shop();
+    let worktree = grid.begin("Work");
+    let commit = worktree.commit("b.txt", "two\n").tip();
+    grid.ok("card move 1 inbox");
+    grid.ok("worktree rm 1");
+    assert!(!worktree.path.exists());
+    grid.ok("card move 1 doing");
+    assert_eq!(grid.worktree(1).read("b.txt"), "two\n");
+    grid.repo.git(&format!("merge-base --is-ancestor {commit} {}", grid.card(1)["branch"]));
+}
+
+#[test]
 fn titles_in_any_script_get_a_file_and_a_branch() {
     let grid = Grid::shop();
     for (title, number) in ["修复登录", "添加搜索", "Починить вход", "🚀", &"修".repeat(60)].into_iter().zip(1..)
     {
         assert_eq!(grid.begin(title).git("branch --show-current"), format!("grid/shop-{number}"));
-        assert_eq!(grid.card(number)["title"], title);
+        let card = grid.card(number);
+        assert_eq!([&card["title"], &card["slug"]], [title, &format!("shop-{number}")]);
+        assert_has(read(grid.file(number)), title);
     }
+    grid.run(&format!("card new {}", "修".repeat(61))).refused(2, "the cap is 60");
     assert_has(grid.ok("card search 登录"), "shop-1");
 }
 
