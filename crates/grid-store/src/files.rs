@@ -41,7 +41,7 @@ pub fn write_durably(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Refus
 
 /// Replaces a file's text unless someone has changed it from `saved`, and returns whether it did.
 pub fn replace_unchanged(path: &Path, saved: Option<String>, text: &str) -> Result<bool, Refusal> {
-    Staged::new(path.into(), text, saved)?.place().map_err(|error| Refusal::file(path, error))
+    Staged::new(path.into(), text, saved)?.place(drop).map_err(|error| Refusal::file(path, error))
 }
 
 /// Changes whenever a file does, so that a start need not read files that have not.
@@ -57,6 +57,7 @@ pub(crate) fn is_leftover(path: &Path) -> bool {
 pub(crate) struct Staged {
     written: TempPath,
     path: PathBuf,
+    text: String,
     /// The text it replaces, or none if there should be no file.
     pub replaces: Option<String>,
 }
@@ -75,22 +76,37 @@ impl Staged {
             file.write_all(text.as_bytes())?;
             Ok(file.into_temp_path())
         };
-        Ok(Self { written: write().map_err(|error| Refusal::file(&path, error))?, path, replaces })
+        Ok(Self { written: write().map_err(|error| Refusal::file(&path, error))?, path, text: text.into(), replaces })
     }
 
     /// Puts the text in place. Returns false, leaving the file as it is, if someone has changed it meanwhile.
-    pub fn place(self) -> io::Result<bool> {
+    ///
+    /// `displaced` is given the file that has lost its name, with the text that it should hold.
+    pub fn place(self, displaced: impl FnOnce((File, String))) -> io::Result<bool> {
         let rename = |flags| renameat_with(CWD, &*self.written, CWD, &self.path, flags);
-        let holds_replaced = |path| read_text(path).ok() == self.replaces;
-        let flags = if self.replaces.is_some() { RenameFlags::EXCHANGE } else { RenameFlags::NOREPLACE };
-        match rename(flags) {
-            // Swapping first and looking afterwards leaves no gap for a save to fall into.
-            Ok(()) if self.replaces.is_none() || holds_replaced(&self.written) => Ok(true),
-            Ok(()) => Ok(rename(flags).map(|()| false)?),
-            // Network file systems have only the plain rename.
-            Err(_) if holds_replaced(&self.path) => Ok(self.written.persist(&self.path).map(|()| true)?),
-            Err(_) => Ok(false),
-        }
+        let Some(replaces) = self.replaces else {
+            return match rename(RenameFlags::NOREPLACE) {
+                Ok(()) => Ok(true),
+                Err(_) if self.path.exists() => Ok(false),
+                // Network file systems have only the plain rename.
+                Err(_) => Ok(self.written.persist(&self.path).map(|()| true)?),
+            };
+        };
+        let if_unchanged =
+            |path: &Path| File::open(path).ok().filter(|old| read_text_from(old).is_ok_and(|text| text == replaces));
+        let Some(old) = if_unchanged(&self.path) else { return Ok(false) };
+        let old = if rename(RenameFlags::EXCHANGE).is_err() {
+            self.written.persist(&self.path).map(|()| old)?
+        } else if let Some(old) = if_unchanged(&self.written) {
+            // Looking again after the swap leaves no gap for a save to fall into.
+            old
+        } else {
+            rename(RenameFlags::EXCHANGE)?;
+            displaced((File::open(&self.written)?, self.text));
+            return Ok(false);
+        };
+        displaced((old, replaces));
+        Ok(true)
     }
 }
 
@@ -105,10 +121,10 @@ mod tests {
         for replaces in [None, Some("old".to_owned())] {
             let staged = Staged::new(path.clone(), "grid's", replaces).unwrap();
             fs::write(&path, "theirs").unwrap();
-            assert!(!staged.place().unwrap());
+            assert!(!staged.place(drop).unwrap());
             assert_eq!(read_text(&path).unwrap(), "theirs");
         }
-        assert!(Staged::new(path.clone(), "merged", Some("theirs".into())).unwrap().place().unwrap());
+        assert!(Staged::new(path.clone(), "merged", Some("theirs".into())).unwrap().place(drop).unwrap());
         assert_eq!(read_text(&path).unwrap(), "merged");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }

@@ -15,6 +15,7 @@ use rusqlite::params;
 use crate::{
     Decided, Problem, Target, Txn,
     files::{is_leftover, read_text},
+    reader::text,
     txn::OnDisk,
 };
 
@@ -48,17 +49,32 @@ impl Txn<'_> {
     pub fn sweep(&mut self) -> Result<(), Refusal> {
         let layout = &self.read.layout;
         let unsynced = self.read.rows("SELECT number, project FROM cards WHERE stamp IS NULL", [], |row| {
-            Ok(layout.card(&Slug { number: row.get(0)?, project: row.get(1)? }))
+            Ok(Slug { number: row.get(0)?, project: row.get(1)? })
         })?;
-        let is_blank = |path: &PathBuf| read_text(path).is_ok_and(|text| text.bytes().all(|byte| byte == 0));
-        for path in unsynced.into_iter().filter(is_blank).chain(layout.files().filter(|path| is_leftover(path))) {
-            fs::remove_file(&path).map_err(|error| Refusal::file(&path, error))?;
+        layout.files().filter(|path| is_leftover(path)).try_for_each(|path| remove(&path))?;
+        unsynced.iter().try_for_each(|slug| self.mend_if_behind(slug))
+    }
+
+    /// Writes the card's file again if it holds nothing but an earlier version, or pieces of one.
+    fn mend_if_behind(&mut self, slug: &Slug) -> Result<(), Refusal> {
+        let (path, stored) = (self.read.layout.card(slug), self.read.text(slug)?);
+        let Some(found) = fs::read(&path).ok().filter(|found| found != stored.as_bytes()) else { return Ok(()) };
+        let sql = "SELECT text FROM versions WHERE card = ?";
+        let matches = self.read.rows(sql, [slug.number], |row| Ok(is_remnant(&found, text(row, 0)?.as_bytes())))?;
+        if !matches.contains(&true) && found.iter().any(|byte| *byte != 0) {
+            return Ok(());
         }
-        Ok(())
+        match str::from_utf8(&found) {
+            Ok(found) => self.stage(slug, &stored, Some(found)),
+            Err(_) => remove(&path),
+        }
     }
 
     pub fn finish_rebuild(&mut self) -> Result<(), Refusal> {
-        self.read.execute("UPDATE meta SET rebuilding = 0 WHERE rebuilding", []).map(drop)
+        if self.read.execute("UPDATE meta SET rebuilding = 0 WHERE rebuilding", [])? == 0 {
+            return Ok(());
+        }
+        self.read.layout.removed_cards().try_for_each(|slug| self.retire(slug.number))
     }
 
     /// Takes in whatever is now at `path`, a file that may be a card.
@@ -112,6 +128,19 @@ impl Txn<'_> {
         }
     }
 
+    /// Merges a save that went to a file which held `known` when Grid replaced it.
+    pub(crate) fn merge_late_save(&mut self, slug: &Slug, known: &str, saved: &str) -> Result<(), Refusal> {
+        let rev_of = |text| CardFile::split(text).and_then(|file| file.fields()).map(|(_, rev)| rev).ok();
+        let Some(rev) = rev_of(saved) else { return self.read.add_version(slug, 0, saved).map(drop) };
+        // The first text of a rev is Grid's own. A later one may be a save that came after this.
+        let sql = "SELECT text FROM versions WHERE card = ? AND rev = ? ORDER BY id LIMIT 1";
+        let opened = if rev_of(known) == Some(rev) { None } else { self.read.value(sql, params![slug.number, rev])? };
+        let command = edit(&opened.unwrap_or_else(|| known.to_owned()), saved);
+        let _ = self.submit(&Target::Card(slug.clone()), &command, &Facts::new(Actor::File, crate::now()))?;
+        // Under no rev, so that it can be recovered and is never the base of a merge.
+        self.read.add_version(slug, 0, saved).map(drop)
+    }
+
     /// The stranger's text and parts, or none after recording why it cannot be a card.
     fn read_stranger(&mut self, slug: &Slug) -> Result<Option<(String, CardFile, Fields)>, Refusal> {
         let path = self.read.layout.card(slug);
@@ -160,6 +189,17 @@ impl Txn<'_> {
         let state = self.load(slug, &stored)?;
         self.run(state, &edit(&entered, &saved), &Facts::new(Actor::File, now), OnDisk::Text(&stored)).map(drop)
     }
+}
+
+fn remove(path: &Path) -> Result<(), Refusal> {
+    fs::remove_file(path).map_err(|error| Refusal::file(path, error))
+}
+
+/// Whether a power cut could have left this of `whole`: all of it, or with sectors zeroed or missing from its end.
+fn is_remnant(found: &[u8], whole: &[u8]) -> bool {
+    const SECTOR_BYTES: usize = 512;
+    let fits = found.len() == whole.len() || (found.len() < whole.len() && found.len().is_multiple_of(SECTOR_BYTES));
+    fits && found.iter().zip(whole).all(|(found, meant)| found == meant || *found == 0)
 }
 
 fn edit(base: &str, text: &str) -> Command {

@@ -29,6 +29,10 @@ impl Layout {
         self.root.join(format!("removed/{slug}.md"))
     }
 
+    pub(crate) fn removed_cards(&self) -> impl Iterator<Item = Slug> + use<> {
+        entries(&self.root.join("removed")).filter_map(|path| path.file_stem()?.to_str()?.parse().ok())
+    }
+
     /// The card that a file at this path would be.
     pub fn slug_at(&self, path: &Path) -> Option<Slug> {
         let slug: Slug = path.file_stem()?.to_str()?.parse().ok()?;

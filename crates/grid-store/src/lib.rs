@@ -3,11 +3,13 @@
 //! One writer thread commits in groups. A card's file is renamed into place after the commit and before the reply.
 
 mod attachments;
+mod damage;
 mod demo;
 mod differences;
 mod error;
 mod files;
 mod hand_edits;
+mod late_saves;
 mod layout;
 mod memory;
 mod moves;

@@ -6,12 +6,7 @@ use grid_core::{Actor, Card, CardRef, CardType, Event, Millis, Refusal, Rung, Sl
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
-use crate::{
-    Layout, Queued,
-    error::{Error, Result},
-    schema,
-    txn::to_json,
-};
+use crate::{Layout, Queued, error::Result, schema, txn::to_json};
 
 pub struct Reader {
     pub(crate) db: Connection,
@@ -96,7 +91,8 @@ fn logged(row: &Row) -> Result<Logged> {
 
 impl Reader {
     pub fn open(layout: &Layout) -> Answer<Self> {
-        Ok(Self { db: schema::open_for_reading(&layout.database())?, layout: layout.clone() })
+        let db = schema::open_for_reading(&layout.database()).map_err(|error| layout.failed(error))?;
+        Ok(Self { db, layout: layout.clone() })
     }
 
     pub(crate) fn rows<T>(
@@ -106,17 +102,17 @@ impl Reader {
         read: impl FnMut(&Row) -> Result<T>,
     ) -> Answer<Vec<T>> {
         let run = || self.db.prepare_cached(sql)?.query_and_then(params, read)?.collect::<Result<_>>();
-        Ok(run()?)
+        run().map_err(|error| self.layout.failed(error))
     }
 
     pub(crate) fn value<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Answer<Option<T>> {
         let run = || self.db.prepare_cached(sql)?.query_row(params, |row| row.get(0)).optional();
-        Ok(run().map_err(Error::from)?)
+        run().map_err(|error| self.layout.failed(error))
     }
 
     pub(crate) fn execute(&self, sql: &str, params: impl Params) -> Answer<usize> {
         let run = || self.db.prepare_cached(sql)?.execute(params);
-        Ok(run().map_err(Error::from)?)
+        run().map_err(|error| self.layout.failed(error))
     }
 
     pub(crate) fn cards_where(&self, clause: &str, params: impl Params) -> Answer<Vec<Card>> {

@@ -7,9 +7,9 @@ use std::{
 };
 
 use grid_core::Refusal;
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, OpenFlags};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// Each takes the format before it to its own. One that has been released never changes.
 const FORMATS: [&str; 2] = [include_str!("formats/1.sql"), include_str!("formats/2.sql")];
@@ -18,9 +18,7 @@ const VERSION: u32 = FORMATS.len() as u32;
 /// Opens the writer's connection. A damaged database is moved to the path returned, and a new one begun.
 pub(crate) fn open(path: &Path) -> Result<(Connection, Option<PathBuf>)> {
     match open_for_writing(path) {
-        Err(Error::Sql(error))
-            if matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) =>
-        {
+        Err(error) if error.is_damage() => {
             let aside = path.with_extension(format!("db.damaged-{}", crate::now()));
             fs::rename(path, &aside).map_err(|error| Refusal::file(path, error))?;
             let _ = fs::rename(path.with_extension("db-wal"), format!("{}-wal", aside.display()));
@@ -39,6 +37,7 @@ fn open_for_writing(path: &Path) -> Result<Connection> {
         copy(&connection, &path.with_extension(format!("db.format-{version}")))?;
     }
     migrate(&connection, version)?;
+    crate::damage::examine_if_marked(&connection, path)?;
     Ok(connection)
 }
 

@@ -265,6 +265,10 @@ impl Txn<'_> {
     /// Takes a card off the board. Its file goes to `removed/`, and its history stays in the database.
     pub(crate) fn remove(&mut self, slug: &Slug) -> Result<(), Refusal> {
         self.take_in_file(slug)?;
+        // The file moves after the commit, and one that could not would be filed again.
+        for path in [self.read.layout.card(slug), self.read.layout.removed(slug)] {
+            Staged::new(path, "", None)?;
+        }
         self.retire(slug.number)?;
         self.read.execute("DELETE FROM cards WHERE number = ?", [slug.number])?;
         self.read.forget_words(slug)?;

@@ -9,14 +9,19 @@ use std::{
 
 use grid_core::{Refusal, Settings, Slug};
 
-use crate::{Layout, Projects, Queued, Reader, Txn, schema, syncer, txn::Afterwards};
+use crate::{
+    Layout, Projects, Queued, Reader, Txn,
+    late_saves::{self, Replaced},
+    schema, syncer,
+    txn::Afterwards,
+};
 
 /// Bounds how long the first job of a group waits for the last.
 const MOST_JOBS_PER_COMMIT: usize = 256;
 
 type Reply = Box<dyn FnOnce(Option<Refusal>) + Send>;
-/// Does its work, and returns whether that stands, and how to answer once the commit is known.
-type Job = Box<dyn FnOnce(&mut Txn) -> (bool, Reply) + Send>;
+/// Does its work, unless the group has already failed. Returns its own failure, and how to answer after the commit.
+type Job = Box<dyn FnOnce(Result<&mut Txn, Refusal>) -> (Option<Refusal>, Reply) + Send>;
 
 /// What a commit changed. The listener hears of it before any job is answered.
 pub struct Committed {
@@ -34,10 +39,10 @@ impl Jobs {
         reply: impl FnOnce(Result<T, Refusal>) + Send + 'static,
     ) {
         let job: Job = Box::new(move |txn| {
-            let answer = catch_unwind(AssertUnwindSafe(|| work(txn))).unwrap_or_else(|_| {
+            let answer = catch_unwind(AssertUnwindSafe(|| work(txn?))).unwrap_or_else(|_| {
                 Err(Refusal::failure("Grid hit a fault of its own, and stored nothing", "report it, with grid logs"))
             });
-            (answer.is_ok(), Box::new(move |failure| reply(failure.map_or(answer, Err))))
+            (answer.as_ref().err().cloned(), Box::new(move |failure| reply(failure.map_or(answer, Err))))
         });
         // After `close`, the dropped reply is what tells the caller.
         let _ = self.0.send(Some(job));
@@ -80,6 +85,7 @@ impl Store {
             read: Reader { db, layout: layout.clone() },
             projects: projects.clone(),
             unsynced: syncer::start(layout.clone(), jobs.clone()),
+            replaced: late_saves::start(jobs.clone()),
             jobs: jobs.clone(),
         };
         let writer = Mutex::new(Some(std::thread::spawn(move || writer.run(&receiver, listener))));
@@ -153,6 +159,7 @@ struct Writer {
     read: Reader,
     projects: Arc<Projects>,
     unsynced: mpsc::Sender<Slug>,
+    replaced: mpsc::SyncSender<Replaced>,
     jobs: Jobs,
 }
 
@@ -166,30 +173,40 @@ impl Writer {
                 job
             });
             let (mut replies, mut afterwards) = (Vec::new(), Afterwards::default());
-            let failure = self.commit(group.collect(), &mut replies, &mut afterwards).err();
-            if failure.is_none() {
-                listener(self.follow_through(afterwards));
-            } else {
+            let mut group = Vec::from_iter(group).into_iter();
+            let failure = self.commit(&mut group, &mut replies, &mut afterwards).err();
+            if let Some(failure) = &failure {
                 let _ = self.read.execute("ROLLBACK", []);
+                replies.extend(group.map(|job| job(Err(failure.clone())).1));
+                // Its staged files go before anyone is told, and so free their space.
+                drop(afterwards);
+            } else {
+                listener(self.follow_through(afterwards));
             }
             replies.into_iter().for_each(|reply| reply(failure.clone()));
         }
     }
 
-    fn commit(&self, group: Vec<Job>, replies: &mut Vec<Reply>, afterwards: &mut Afterwards) -> Result<(), Refusal> {
+    fn commit(
+        &self,
+        group: impl Iterator<Item = Job>,
+        replies: &mut Vec<Reply>,
+        afterwards: &mut Afterwards,
+    ) -> Result<(), Refusal> {
         let sql = |statement| self.read.execute(statement, []).map(drop);
         sql("BEGIN IMMEDIATE")?;
         for job in group {
             sql("SAVEPOINT job")?;
             let mut txn =
                 Txn { read: &self.read, projects: &self.projects, earlier: afterwards, own: Default::default() };
-            let (stands, reply) = job(&mut txn);
+            let (failure, reply) = job(Ok(&mut txn));
             replies.push(reply);
-            if stands {
+            if let Some(cause) = failure {
+                // After some errors, a full disk among them, SQLite has already undone the whole group.
+                sql("ROLLBACK TO job").map_err(|_| cause)?;
+            } else {
                 let own = txn.own;
                 afterwards.absorb(own);
-            } else {
-                sql("ROLLBACK TO job")?;
             }
             sql("RELEASE job")?;
         }
@@ -200,7 +217,7 @@ impl Writer {
         let Afterwards { files, mut unsynced, removed, effects, changed } = afterwards;
         for (slug, staged) in files {
             let path = self.read.layout.card(&slug);
-            match staged.place() {
+            match staged.place(|old| drop(self.replaced.try_send(Replaced::new(slug.clone(), old)))) {
                 Ok(true) => unsynced.push(slug),
                 Ok(false) => self.jobs.send(move |txn| txn.notice(&path), drop),
                 Err(error) => tracing::error!("{slug} is stored, but {} was not written: {error}", path.display()),

@@ -2,14 +2,18 @@
 
 use std::{
     collections::BTreeSet,
-    sync::{Arc, mpsc},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc,
+    },
     time::Duration,
 };
 
-use grid_core::Refusal;
+use grid_core::{Code, Refusal};
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::daemon::Daemon;
+use crate::{daemon::Daemon, effects::RETRY_AFTER};
 
 /// Lets an editor finish a save that takes it several steps.
 const SETTLE: Duration = Duration::from_millis(40);
@@ -33,16 +37,35 @@ pub fn watch(daemon: &Arc<Daemon>) -> Result<RecommendedWatcher, Refusal> {
     Ok(watcher)
 }
 
-fn take_in(daemon: &Daemon, events: impl Iterator<Item = notify::Result<Event>>) {
+/// No event will come again for an edit that could not be stored, as on a full disk.
+fn scan_later(daemon: Arc<Daemon>, refusal: &Refusal) {
+    static IS_DUE: AtomicBool = AtomicBool::new(false);
+    tracing::error!("{refusal}");
+    if refusal.code != Code::Failure || IS_DUE.swap(true, Relaxed) {
+        return;
+    }
+    std::thread::spawn(move || {
+        std::thread::sleep(RETRY_AFTER);
+        IS_DUE.store(false, Relaxed);
+        if let Err(refusal) = daemon.store.write_blocking(|txn| txn.scan()) {
+            scan_later(daemon, &refusal);
+        }
+    });
+}
+
+fn take_in(daemon: &Arc<Daemon>, events: impl Iterator<Item = notify::Result<Event>>) {
     let (layout, mut paths, mut has_lost_track) = (&daemon.store.layout, BTreeSet::new(), false);
     for event in events {
         has_lost_track |= event.as_ref().map_or(true, Event::need_rescan);
         paths.extend(event.into_iter().flat_map(|event| event.paths));
     }
-    let log = |done: Result<(), Refusal>| drop(done.inspect_err(|refusal| tracing::error!("{refusal}")));
+    let log = || {
+        let daemon = daemon.clone();
+        move |done: Result<(), Refusal>| done.unwrap_or_else(|refusal| scan_later(daemon, &refusal))
+    };
     // A folder that arrives or leaves whole reports none of its files.
     if has_lost_track || paths.iter().any(|path| path.parent() == Some(&layout.cards())) {
-        return daemon.store.write(|txn| txn.scan().map(drop), log);
+        return daemon.store.write(|txn| txn.scan().map(drop), log());
     }
     paths.retain(|path| layout.may_be_card(path));
     // Most are Grid's own writes, which the writer need not look at again.
@@ -51,6 +74,6 @@ fn take_in(daemon: &Daemon, events: impl Iterator<Item = notify::Result<Event>>)
         Ok(())
     });
     for path in paths {
-        daemon.store.write(move |txn| txn.notice(&path), log);
+        daemon.store.write(move |txn| txn.notice(&path), log());
     }
 }
