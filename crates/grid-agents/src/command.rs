@@ -13,12 +13,7 @@ use grid_core::{
 };
 use serde::Deserialize;
 
-use crate::{
-    Launch, Launcher, Line, Report, Runtime, Turn,
-    launcher::{Process, append_to},
-    runtime::failed,
-    tail,
-};
+use crate::{Launch, Launcher, Line, Report, Runtime, Turn, launcher::Process, logs::append_to, runtime::failed, tail};
 
 const REPORT_CAP_BYTES: u64 = 64 << 10;
 

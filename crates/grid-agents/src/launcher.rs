@@ -4,7 +4,7 @@ use std::{
     ffi::OsString,
     fmt,
     fs::{self, File},
-    io::{self, Read, Seek, SeekFrom},
+    io,
     path::{Path, PathBuf},
     process::{ExitStatus, Stdio},
     time::Duration,
@@ -14,7 +14,11 @@ use grid_core::Refusal;
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::process::{Child, Command};
 
-use crate::{Environment, supervisor};
+use crate::{
+    Environment,
+    logs::{self, append_to},
+    supervisor,
+};
 
 /// A program to run.
 #[derive(Clone, Debug)]
@@ -116,7 +120,7 @@ impl Launcher {
         timeout: Duration,
         stop: impl Future<Output = ()>,
     ) -> Option<Ended> {
-        let _ = fs::remove_file(log);
+        logs::remove(log);
         let started =
             append_to(log).and_then(|log| self.spawn(launch, [Stdio::null(), log.try_clone()?.into(), log.into()]));
         let mut process = match started {
@@ -127,6 +131,7 @@ impl Launcher {
             ended = process.wait() => return Some(ended),
             () = tokio::time::sleep(timeout) => Some(Ended::TimedOut(timeout)),
             () = stop => None,
+            never = logs::keep_short(log) => match never {},
         };
         process.stop().await;
         ended
@@ -151,22 +156,4 @@ impl Process {
             let _ = kill_process(pid, Signal::TERM);
         }
     }
-}
-
-pub(crate) fn append_to(path: &Path) -> io::Result<File> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    File::options().create(true).append(true).open(path)
-}
-
-/// The last lines of a log, however large it is.
-pub fn tail(log: &Path, lines: usize) -> String {
-    const MOST_BYTES: u64 = 4000;
-    let mut bytes = Vec::new();
-    let _ = File::open(log).and_then(|mut file| {
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(MOST_BYTES)))?;
-        file.take(MOST_BYTES).read_to_end(&mut bytes)
-    });
-    let text = String::from_utf8_lossy(&bytes);
-    let all: Vec<_> = text.trim_end().lines().collect();
-    all[all.len().saturating_sub(lines)..].join("\n")
 }

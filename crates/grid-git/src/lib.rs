@@ -92,6 +92,14 @@ impl Repositories {
         self.logs_of(card).join(format!("{name}.log"))
     }
 
+    pub fn cards_with_logs(&self) -> impl Iterator<Item = Slug> {
+        fs::read_dir(&self.logs)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+    }
+
     pub fn logs_of(&self, card: &Slug) -> PathBuf {
         self.logs.join(card.to_string())
     }
@@ -119,7 +127,12 @@ struct Turns(Mutex<HashMap<PathBuf, Arc<tokio::sync::Mutex<()>>>>);
 
 impl Turns {
     async fn take(&self, path: &Path) -> tokio::sync::OwnedMutexGuard<()> {
-        let queue = locked(&self.0).entry(path.into()).or_default().clone();
+        let queue = {
+            let mut queues = locked(&self.0);
+            // Some paths are a card's own, and would stay for ever.
+            queues.retain(|_, queue| Arc::strong_count(queue) > 1);
+            queues.entry(path.into()).or_default().clone()
+        };
         queue.lock_owned().await
     }
 }

@@ -12,7 +12,7 @@ use grid_core::{
 };
 use tokio::sync::mpsc;
 
-use crate::{card_copy::SessionFolder, daemon::Daemon};
+use crate::{daemon::Daemon, session_folder::SessionFolder};
 
 pub enum Attended {
     ToItsEnd,

@@ -53,12 +53,16 @@ pub fn main(args: &[OsString]) -> ExitCode {
         [Some("--help")] => return answer(USAGE, 0),
         _ => return answer(USAGE, 2),
     }
-    let log = tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false);
-    log.with_ansi(false).init();
-    match run() {
+    let log = tracing_subscriber::fmt().with_writer(crate::retention::log_writer).with_target(false);
+    // Reporting that a line could not be written would panic, and on a full disk none can be.
+    log.with_ansi(false).log_internal_errors(false).init();
+    // A start that meets damage marks the database, so that the next sets it aside.
+    let met_damage = || Places::from_env().is_ok_and(|places| places.workspace.has_suspect_database());
+    match run().or_else(|refusal| if met_damage() { run() } else { Err(refusal) }) {
         Ok(()) => ExitCode::SUCCESS,
         Err(refusal) => {
-            eprintln!("error: {}\nfix: {}", refusal.message, refusal.fix);
+            let said = format!("error: {}\nfix: {}\n", refusal.message, refusal.fix);
+            let _ = std::io::Write::write_all(&mut std::io::stderr(), said.as_bytes());
             ExitCode::FAILURE
         }
     }
@@ -170,6 +174,7 @@ async fn serve(
     announce(&daemon, listener.local_addr().map_err(failed)?.port(), rebuilt)?;
     daemon.set_capacities();
     tokio::spawn(effects::dispatch(daemon.clone(), queues, cards));
+    tokio::spawn(daemon.clone().clear_old_logs());
     let installer = daemon.clone();
     tokio::spawn(async move { installer.install_hooks().await });
 

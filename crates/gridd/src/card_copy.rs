@@ -1,40 +1,76 @@
 //! A session's own copy of its card. Merging it in gives each of the agent's edits an author.
+//!
+//! Each text that the copy is given has a `rev` of its own, and is kept as `bases/<rev>.md`. So a save says which text
+//! it started from, however long the agent held that, and lines that it never saw are not taken for deletions.
 
-use std::{io::ErrorKind, path::PathBuf};
+use std::{
+    fs,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
 
-use grid_api::Home;
-use grid_core::{Actor, Command, Refusal, SessionId, Slug};
+use grid_core::{
+    Actor, Command, Refusal, Slug,
+    text::{CardFile, Fields},
+};
 use grid_store::{Target, read_text, replace_unchanged};
 
-use crate::daemon::Daemon;
+use crate::{daemon::Daemon, session_folder::SessionFolder};
 
-/// One session's files. The agent is given only `own`.
-pub struct SessionFolder(PathBuf);
+/// A command replaces the copy at most twice, and the shell that ran it may have had it open all along.
+const REPLACED_KEPT: usize = 2;
+
+fn text_at(path: &Path) -> Result<Option<String>, Refusal> {
+    match read_text(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(|error| Refusal::file(path, error)),
+    }
+}
+
+fn overwrite(path: &Path, text: &str) -> Result<(), Refusal> {
+    replace_unchanged(path, text_at(path)?, text).map(drop)
+}
 
 impl SessionFolder {
-    pub fn of(home: &Home, session: &SessionId) -> Self {
-        Self(home.root.join("sessions").join(&session.0))
+    fn base(&self, rev: u32) -> PathBuf {
+        self.bases().join(format!("{rev}.md"))
     }
 
-    pub fn own(&self) -> PathBuf {
-        self.0.join("own")
+    fn last_rev(&self) -> u32 {
+        let rev = |entry: fs::DirEntry| entry.file_name().to_str()?.strip_suffix(".md")?.parse().ok();
+        fs::read_dir(self.bases()).into_iter().flatten().flatten().filter_map(rev).max().unwrap_or(0)
     }
 
-    pub fn copy(&self, card: &Slug) -> PathBuf {
-        self.own().join(format!("{card}.md"))
+    /// The rev that a save started from: the one that it names, or else the last.
+    fn rev_of(&self, saved: &str) -> u32 {
+        let named = CardFile::split(saved).and_then(|file| file.fields()).ok().and_then(|(_, rev)| rev);
+        named.filter(|rev| self.base(*rev).exists()).unwrap_or_else(|| self.last_rev())
     }
 
-    pub fn temp(&self) -> PathBuf {
-        self.own().join("tmp")
+    /// A second name for a copy that has been replaced, and the text that is known of it. The newest has age 0.
+    fn replaced(&self, age: usize) -> [PathBuf; 2] {
+        ["md", "known"].map(|extension| self.bases().join(format!("replaced-{age}.{extension}")))
     }
 
-    pub fn transcript(&self) -> PathBuf {
-        self.0.join("transcript.log")
+    /// Whoever has the copy open will go on writing to it after it is replaced.
+    fn keep_within_reach(&self, copy: &Path, text: &str) -> Result<(), Refusal> {
+        for age in (1..REPLACED_KEPT).rev() {
+            let _ = fs::remove_file(&self.replaced(age)[0]);
+            // The known text goes first, so that no crash pairs a file with another's.
+            for (from, to) in self.replaced(age - 1).iter().zip(self.replaced(age)).rev() {
+                let _ = fs::rename(from, to);
+            }
+        }
+        let [link, known] = self.replaced(0);
+        overwrite(&known, text)?;
+        let _ = fs::hard_link(copy, link);
+        Ok(())
     }
 
-    /// The text that the copy had when it was last merged.
-    fn base(&self) -> PathBuf {
-        self.0.join("base.md")
+    /// Whether the copy holds an edit that the card never took.
+    pub fn has_unmerged_edit(&self, card: &Slug) -> bool {
+        let is_merged = |saved: String| read_text(&self.base(self.rev_of(&saved))).is_ok_and(|base| base == saved);
+        !text_at(&self.copy(card)).is_ok_and(|copy| copy.is_none_or(is_merged))
     }
 }
 
@@ -45,21 +81,48 @@ impl Daemon {
         self.sessions.heard_from(id);
         let _turn = self.sessions.copy_turn(id).await;
         let folder = SessionFolder::of(&self.home, id);
-        let (path, base_path) = (folder.copy(card), folder.base());
-        let copy = match read_text(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            read => Some(read.map_err(|error| Refusal::file(&path, error))?),
-        };
-        let base = read_text(&base_path).ok();
-        if let Some((base, text)) = base.clone().zip(copy.clone()).filter(|(base, text)| base != text) {
-            let edit = self.ask(Target::Card(card.clone()), actor, Command::Edit { base, text }).await;
+        for [link, known] in (0..REPLACED_KEPT).rev().map(|age| folder.replaced(age)) {
+            if let Ok(saved) = read_text(&link) {
+                // The agent could not mend this one, so a refusal must not stop its commands.
+                let _ = self.merge_save(card, actor, &known, &saved).await;
+            }
+        }
+        let path = folder.copy(card);
+        let copy = text_at(&path)?.map(|saved| (folder.rev_of(&saved), saved));
+        if let Some((rev, saved)) = &copy {
+            let edit = self.merge_save(card, actor, &folder.base(*rev), saved).await;
             edit.map_err(|refusal| Refusal { message: format!("{}: {}", path.display(), refusal.message), ..refusal })?;
         }
-        let current = self.store.read(|reader| reader.text(card))?;
-        let is_current = copy.as_ref() == Some(&current) || replace_unchanged(&path, copy.clone(), &current)?;
-        match if is_current { Some(current) } else { copy } {
-            Some(merged) if base.as_ref() != Some(&merged) => replace_unchanged(&base_path, base, &merged).map(drop),
-            _ => Ok(()),
+        self.refresh_copy(card, &folder, copy)
+    }
+
+    /// The save then becomes the base, for the next one from the same buffer.
+    async fn merge_save(&self, card: &Slug, actor: &Actor, base_path: &Path, saved: &str) -> Result<(), Refusal> {
+        let Some(base) = text_at(base_path)?.filter(|base| base != saved) else { return Ok(()) };
+        self.ask(Target::Card(card.clone()), actor, Command::Edit { base, text: saved.into() }).await?;
+        overwrite(base_path, saved)
+    }
+
+    fn refresh_copy(&self, slug: &Slug, folder: &SessionFolder, copy: Option<(u32, String)>) -> Result<(), Refusal> {
+        // The text second, so that it is never older than the fields.
+        let (card, mut file) = (self.card(slug)?, CardFile::split(&self.store.read(|reader| reader.text(slug))?)?);
+        let mut numbered = |rev| {
+            file.set_fields(&Fields::of(&card), rev);
+            file.to_string()
+        };
+        if copy.as_ref().is_some_and(|(rev, saved)| *saved == numbered(*rev)) {
+            return Ok(());
         }
+        let (path, saved) = (folder.copy(slug), copy.map(|(_, saved)| saved));
+        let rev = card.rev.max(folder.last_rev().saturating_add(1));
+        let text = numbered(rev);
+        overwrite(&folder.base(rev), &text)?;
+        saved.as_ref().map_or(Ok(()), |saved| folder.keep_within_reach(&path, saved))?;
+        let placed = replace_unchanged(&path, saved, &text);
+        if placed != Ok(true) {
+            // The agent is writing its copy at this moment, and that is merged next time.
+            let _ = fs::remove_file(&folder.replaced(0)[0]).and(fs::remove_file(folder.base(rev)));
+        }
+        placed.map(drop)
     }
 }

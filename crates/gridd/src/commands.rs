@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use grid_core::{Actor, Code, Command, Facts, Need, Outcome, Refusal, Slug};
+use grid_core::{Actor, Code, Command, Event, Facts, Need, Outcome, Refusal, Slug, Stage};
 use grid_store::{Decided, EffectId, Filter, Target, Txn};
 
 use crate::{daemon::Daemon, effects::RETRY_AFTER};
@@ -57,12 +57,16 @@ impl Daemon {
             Target::Card(slug) => Some(slug.clone()),
             Target::New(_) => None,
         };
-        self.until_decided(card.as_ref(), actor, move |txn, facts| {
+        let attempt = move |txn: &mut Txn, facts: &Facts| {
             let decided = txn.submit(&target, &command, facts)?;
             completes.filter(|_| decided.is_ok()).map(|id| txn.finish_effect(id)).transpose()?;
             Ok(decided)
-        })
-        .await
+        };
+        let decided = self.until_decided(card.as_ref(), actor, attempt).await?;
+        if decided.events.iter().any(|event| matches!(event, Event::Moved { to: Stage::Close, .. } | Event::Removed)) {
+            self.changes.ended.notify_one();
+        }
+        Ok(decided)
     }
 
     pub async fn until_decided<T: Send + 'static>(

@@ -11,7 +11,7 @@ use grid_core::{Card, CardRef, Refusal, Settings, Slug, State};
 use grid_gates::Gates;
 use grid_git::Repositories;
 use grid_store::{Store, Txn};
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{Notify, oneshot, watch};
 
 use crate::{browsers::Browsers, forecast::Forecasts, runs::Runs, sessions::Sessions, tokens::Tokens};
 
@@ -41,6 +41,8 @@ pub struct Changes {
     pub any: watch::Sender<()>,
     /// For what has no event: projects, settings, memory and browsers.
     pub workspace: watch::Sender<()>,
+    /// A card has closed, or been removed.
+    pub ended: Notify,
     cards: Mutex<HashMap<u32, watch::Sender<()>>>,
 }
 
@@ -54,7 +56,10 @@ impl Changes {
 
     /// Resolves at the card's next change after this call.
     pub fn next(&self, card: &Slug) -> impl Future<Output = ()> + use<> {
-        let mut receiver = locked(&self.cards).entry(card.number).or_default().subscribe();
+        let mut watched = locked(&self.cards);
+        // A card that never changes again would keep the entry of a wait that is over.
+        watched.retain(|_, sender| !sender.is_closed());
+        let mut receiver = watched.entry(card.number).or_default().subscribe();
         async move { drop(receiver.changed().await) }
     }
 }

@@ -8,7 +8,7 @@ use grid_core::{
     question::Topic,
 };
 
-use crate::{card_copy::SessionFolder, daemon::Daemon};
+use crate::{daemon::Daemon, session_folder::SessionFolder};
 
 impl Daemon {
     /// With no session, the call is a check or a proof. A grant for once is used up here.

@@ -19,8 +19,8 @@ use grid_core::{
 use tokio::{sync::oneshot, task::JoinHandle};
 
 use crate::{
-    card_copy::SessionFolder,
     daemon::{Daemon, locked},
+    session_folder::SessionFolder,
 };
 
 /// Under the two minutes that Claude Code gives a shell command.

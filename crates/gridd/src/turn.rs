@@ -14,8 +14,8 @@ use tokio::sync::mpsc;
 
 use crate::{
     attendant::{Attendant, Attended},
-    card_copy::SessionFolder,
     daemon::Daemon,
+    session_folder::SessionFolder,
 };
 
 /// The folder that puts this `grid` first on a session's PATH.

@@ -12,7 +12,7 @@ use std::{ffi::OsString, fs::File, io, process::Stdio, time::Duration};
 
 use grid_core::TurnEnd;
 
-use crate::{Launch, Launcher, Line, Runtime, Turn, launcher::append_to, runtime::failed, tail};
+use crate::{Launch, Launcher, Line, Runtime, Turn, logs::append_to, runtime::failed, tail};
 use conversation::Conversation;
 use transcript::Transcript;
 

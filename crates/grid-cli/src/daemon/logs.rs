@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{Read, Seek, SeekFrom},
+    io::{self, Read, Seek, SeekFrom},
     path::Path,
 };
 
@@ -18,6 +18,14 @@ pub fn logs(cx: &Context) -> Done {
     follow(&cx.places.home.log())
 }
 
+/// A log that has grown long is emptied, and then read from its start.
+fn read_on(log: &mut File, added: &mut Vec<u8>) -> io::Result<usize> {
+    if log.stream_position()? > log.metadata()?.len() {
+        log.rewind()?;
+    }
+    log.read_to_end(added)
+}
+
 /// Prints the end of a log, and then whatever is added to it.
 pub fn follow(path: &Path) -> Done {
     let opened = File::open(path).and_then(|mut log| log.seek(SeekFrom::End(0)).map(|_| log));
@@ -26,7 +34,7 @@ pub fn follow(path: &Path) -> Done {
     Text::from(tail(path, 40)).print();
     while reader_stays(true) {
         let mut added = Vec::new();
-        log.read_to_end(&mut added).map_err(|error| Refusal::file(path, error))?;
+        read_on(&mut log, &mut added).map_err(|error| Refusal::file(path, error))?;
         Text::default().add(PLAIN, &String::from_utf8_lossy(&added)).print();
     }
     Ok(())

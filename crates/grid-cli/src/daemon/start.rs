@@ -2,6 +2,7 @@
 
 use std::{
     fs::{self, File},
+    io::Write,
     os::unix::{fs::DirBuilderExt, process::CommandExt},
     process::{Child, Command, Stdio},
     time::Duration,
@@ -20,7 +21,6 @@ use crate::{
 
 /// Long enough to rebuild a very large board from its files.
 const BOOT_TIME: Duration = Duration::from_secs(300);
-const LOG_CAP_BYTES: u64 = 8 << 20;
 
 pub fn start(cx: &Context) -> Done {
     let before = cx.daemon()?.map(|daemon| daemon.pid);
@@ -69,6 +69,9 @@ fn boot(cx: &Context) -> Result<DaemonFile, Refusal> {
         running().map(Some).or(has_failed.then_some(None))
     });
     let Some(daemon) = booted.flatten() else {
+        // On a full disk the log cannot say so, and may end with the cause of an earlier failure.
+        let probe = tempfile::tempfile_in(&home.root).and_then(|mut file| file.write_all(&[0; 4096]));
+        probe.map_err(|error| Refusal::file(&home.root, error))?;
         let end = tail(&log, 8);
         let said = end.rsplit_once("error: ").and_then(|(_, rest)| rest.rsplit_once("\nfix: "));
         let (cause, fix) = said.unwrap_or((&end, "mend what the log names, then grid start"));
@@ -84,11 +87,7 @@ fn boot(cx: &Context) -> Result<DaemonFile, Refusal> {
 
 fn spawn(places: &Places) -> std::io::Result<Child> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(&places.home.root)?;
-    let path = places.home.log();
-    if fs::metadata(&path).is_ok_and(|log| log.len() > LOG_CAP_BYTES) {
-        fs::rename(&path, path.with_extension("log.1"))?;
-    }
-    let log = File::options().create(true).append(true).open(path)?;
+    let log = File::options().create(true).append(true).open(places.home.log())?;
     let mut command = Command::new(std::env::current_exe()?);
     command.arg0(gridd::NAME).arg(gridd::DETACH_FLAG).current_dir(&places.home.root).env_remove(TOKEN_VARIABLE);
     command.env("GRID_HOME", &places.home.root).env("GRID_WORKSPACE", &places.workspace.root);

@@ -10,7 +10,7 @@ use grid_core::{
 };
 
 use super::Handle;
-use crate::{card_copy::SessionFolder, daemon::Daemon, pages::page_of_log};
+use crate::{daemon::Daemon, pages::page_of_log, session_folder::SessionFolder};
 
 impl Handle for AnswerItem {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CardReply, Refusal> {
