@@ -25,7 +25,7 @@ const JSON_COLUMNS: [&str; 7] = [
     "effect FROM effects",
     "transition, runs FROM moves",
 ];
-const TEXT_COLUMNS: &str = "text FROM versions";
+const TEXT_COLUMNS: [&str; 3] = ["text FROM versions", "title FROM cards", "words FROM unindexed"];
 
 fn mark(database: &Path) -> PathBuf {
     database.with_added_extension("suspect")
@@ -59,7 +59,7 @@ pub(crate) fn examine_if_marked(db: &Connection, path: &Path) -> Result<()> {
     for columns in JSON_COLUMNS {
         read_all(db, columns, |json| Ok(serde_json::from_str::<serde::de::IgnoredAny>(json).map(drop)?))?;
     }
-    read_all(db, TEXT_COLUMNS, |_| Ok(()))?;
+    TEXT_COLUMNS.iter().try_for_each(|columns| read_all(db, columns, |_| Ok(())))?;
     let _ = fs::remove_file(mark(path));
     Ok(())
 }

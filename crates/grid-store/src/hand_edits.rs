@@ -1,10 +1,6 @@
 //! Taking in what other people have done to the card files, while the daemon ran or before it started.
 
-use std::{
-    fs,
-    io::ErrorKind,
-    path::{Path, PathBuf},
-};
+use std::{fs, io::ErrorKind, path::Path};
 
 use grid_core::{
     Actor, Changes, Checkout, Command, Facts, Need, Refusal, Slug, Stage,
