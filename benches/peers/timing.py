@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 ROUNDS = 31
-FEWEST_ROUNDS = 5
 
 
 class Failed(Exception):
@@ -31,12 +30,15 @@ def require(condition: object, otherwise: str) -> None:
 
 
 def interleave(ours: Trial, *theirs: Trial | Missing, rounds: int = ROUNDS, seconds: float = 4) -> list[Figure]:
-    """Each trial's median, after one round to warm up. Slow trials get fewer rounds, so as to fit in `seconds`."""
+    """Each trial's median, after one round to warm up.
+
+    Slow trials get fewer rounds: as few as five to fit in `seconds`, and as few as one to fit in five times that.
+    """
     trials = [ours, *theirs]
     times: list[list[float]] = [[] for _ in trials]
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     for turn in range(1 + rounds):
-        if turn > FEWEST_ROUNDS and time.monotonic() > deadline:
+        if turn > 1 and time.monotonic() - began > (seconds if turn > 5 else 5 * seconds):
             break
         for index, trial in enumerate(trials):
             try:

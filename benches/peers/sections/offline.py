@@ -9,7 +9,7 @@ from ..tools.tracker import LS, SEARCH, SEARCH_COMMON, SHOW
 def run(bench: Bench) -> None:
     table = Comparison("Reads with the daemon down", "Daemon up, 100 cards")
     with bench.grid(100) as served:
-        for size in bench.cards or [100, 10_000, 100_000]:
+        for size in bench.cards or [100, 10_000]:
             with bench.board(size) as grid:
                 grid.stop()
                 try:
