@@ -21,10 +21,13 @@ CHECK = 'echo >>"$HOME/checked"'
 
 
 def fill(box: Sandbox, files: int) -> None:
-    for file in range(files):
-        box.write(f"shop/src/m{file // 100}/f{file}.txt", cards.body(file))
-    box.write("shop/grid.toml", f"checks.test = {json.dumps(CHECK)}\n")
-    box.shell("git add -A && git commit -qm Fill && git repack -adq")
+    """Through fast-import, which writes one pack, as a clone has, where `git add` would write a file per object."""
+    tree = {f"src/m{file // 100}/f{file}.txt": cards.body(file) for file in range(files)}
+    tree["grid.toml"] = f"checks.test = {json.dumps(CHECK)}\n"
+    commit = "commit refs/heads/main\ncommitter Bench <bench@example.com> now\ndata 4\nFill\nfrom refs/heads/main^0\n"
+    blobs = (f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in tree.items())
+    box.write("import", commit + "".join(blobs))
+    box.shell("git fast-import --quiet --date-format=now <~/import && git reset -q --hard")
 
 
 def confirm(box: Sandbox, name: str) -> None:
