@@ -1,10 +1,12 @@
 //! What gates cost, as ratios from one run: `cargo bench --bench gates`. It needs Node.js, as the thing compared with.
 
+mod timing;
+
 use std::{
     fs,
     path::Path,
     process::{Command, Stdio},
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, SystemTime},
 };
 
 use grid_core::{
@@ -12,27 +14,13 @@ use grid_core::{
     gate::{Transition, Verdict},
 };
 use grid_plugin_host::{Call, Host, sdlc};
+use timing::{median, report, timed};
 
 const ROUNDS: usize = 41;
 const REVIEW: &str =
     "## Review\n### Needs your eyes\nnone\n### Assumptions\nnone\n### What changed\nIt.\n### How to test\nRun it.\n";
 /// The least that a hook can do: read the move, and look for one heading.
 const HOOK: &str = "process.exit(require('fs').readFileSync(0, 'utf8').includes('## Review') ? 0 : 2)";
-
-fn timed(work: impl FnOnce()) -> Duration {
-    let start = Instant::now();
-    work();
-    start.elapsed()
-}
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort();
-    times[times.len() / 2]
-}
-
-fn report(what: &str, time: Duration, against: &str, other: Duration) {
-    println!("{what}: {time:.2?}, {:.3}x {against} ({other:.2?})", time.div_duration_f64(other));
-}
 
 fn grid(home: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_grid"));

@@ -3,6 +3,63 @@
 use crate::support::*;
 
 #[test]
+fn a_search_finds_the_same_cards_before_and_after_their_words_are_indexed() {
+    let grid = Grid::shop();
+    let many: String = ('a'..='z').map(|letter| format!("pre{letter} ")).collect();
+    for (title, body) in [("Login form", "sign-in fails"), ("Logging", &many), ("修复登录", "Log in"), ("Gone", "log")]
+    {
+        grid.ok(&format!("card new '{title}' --body '{body}'"));
+    }
+    let check = |expected: &[(&str, &[u64])]| {
+        for (text, numbers) in expected {
+            let found = grid.data(&format!("card search {text}"))["cards"].take();
+            let found: Vec<_> = found.as_array().unwrap().iter().map(|card| card["number"].as_u64().unwrap()).collect();
+            assert_eq!(&found, numbers, "{text}");
+        }
+    };
+    let database = rusqlite::Connection::open(grid.home.join("workspace/grid.db")).unwrap();
+    let is_indexed = || database.query_row("SELECT count(*) FROM unindexed", [], |row| row.get(0)) == Ok(0);
+    let mut expected: Vec<(&str, &[u64])> = vec![
+        ("log", &[4, 3, 2, 1]),
+        ("log --limit 2", &[4, 3]),
+        ("logi fail", &[1]),
+        ("sign-i", &[1]),
+        ("in-sign", &[]),
+        ("pre", &[2]),
+        ("登录", &[3]),
+        ("ogin", &[]),
+    ];
+    for round in 0..2 {
+        check(&expected);
+        eventually("the words are indexed", is_indexed);
+        check(&expected);
+        if round == 0 {
+            grid.ok("card edit 2 --title Tracing");
+            grid.ok("card rm 4");
+            expected.splice(..2, [("log", &[3, 1][..]), ("trac", &[2])]);
+        }
+    }
+    grid.ok("stop");
+    check(&expected);
+}
+
+#[test]
+fn every_text_that_a_card_has_had_can_be_printed() {
+    let grid = Grid::shop();
+    grid.ok("card new One --body First");
+    grid.ok("card new Two");
+    let first = read(grid.file(1));
+    write(grid.file(1), first.replace("First", "Second"));
+    grid.ok("card edit 1 --title Renamed");
+    let versions = grid.data("card versions 1")["versions"].take();
+    let texts =
+        versions.as_array().unwrap().iter().map(|version| grid.run(&format!("card versions 1 {}", version["id"])));
+    let texts: Vec<_> = texts.map(|run| run.stdout).collect();
+    assert_eq!(texts, [first.clone(), first.replace("First", "Second"), read(grid.file(1))]);
+    grid.run(&format!("card versions 2 {}", versions[0]["id"])).refused(3, "has no version");
+}
+
+#[test]
 fn the_envelope_wraps_success_and_failure() {
     let grid = Grid::shop();
     let filed = grid.run("card new 'Fix it' --type bug --difficulty very-hard --json").envelope();

@@ -1,6 +1,7 @@
 //! Drives the built `grid`, with real git, SQLite and wasmtime. Only the model is scripted.
 
 mod agents;
+mod backup;
 mod board;
 mod cards;
 mod claude;
@@ -12,9 +13,11 @@ mod embedding;
 mod execution;
 mod files;
 mod forges;
+mod formats;
 mod gates;
 mod guidance;
 mod http;
+mod install;
 mod landing;
 mod limits;
 mod merge_queue;

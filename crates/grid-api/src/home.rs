@@ -2,6 +2,7 @@
 
 use std::{
     fs::{self, File, TryLockError},
+    os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
 };
 
@@ -26,6 +27,11 @@ pub struct DaemonFile {
 }
 
 impl Home {
+    /// For its owner's eyes only.
+    pub fn create(&self) -> std::io::Result<()> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.root)
+    }
+
     pub fn token(&self) -> PathBuf {
         self.root.join(grid_core::permission::TOKEN_FILE)
     }

@@ -4,6 +4,7 @@ use std::{
     env, fs,
     path::{Path, PathBuf},
     rc::Rc,
+    sync::Once,
 };
 
 use grid_agents::TOKEN_VARIABLE;
@@ -61,7 +62,7 @@ impl Context {
                     "unset GRID_WORKSPACE, or grid restart to serve that one",
                 ))
             }
-            daemon => Ok(daemon),
+            daemon => Ok(daemon.inspect(say_if_other_version)),
         }
     }
 
@@ -111,8 +112,13 @@ impl Context {
 
     /// The projects and settings, read from their file whether or not the daemon runs.
     pub fn projects(&self) -> Result<Projects, Refusal> {
-        let served = self.places.home.daemon().map(|daemon| Layout { root: daemon.workspace });
-        Projects::load(served.as_ref().unwrap_or(&self.places.workspace), gridd::default_settings())
+        Projects::load(&self.workspace(), gridd::default_settings())
+    }
+
+    /// The one that was named, or else the one that the daemon serves.
+    pub fn workspace(&self) -> Layout {
+        let served = self.places.home.daemon().filter(|_| !self.places.names_workspace);
+        served.map_or_else(|| self.places.workspace.clone(), |daemon| Layout { root: daemon.workspace })
     }
 
     fn card_working_in(&self, folder: &Path) -> Option<Slug> {
@@ -126,6 +132,15 @@ impl Context {
         named.or_else(of_session).or_else(of_folder).ok_or_else(|| {
             Refusal::usage("this is not a card's session or worktree, and no card is named", "pass --card <ref>")
         })
+    }
+}
+
+/// Says so once, however many requests a verb makes.
+pub fn say_if_other_version(daemon: &DaemonFile) {
+    static SAID: Once = Once::new();
+    if daemon.version != gridd::VERSION {
+        let note = format!("this grid is {} and the daemon is {}; grid restart", gridd::VERSION, daemon.version);
+        SAID.call_once(|| Text::default().labelled("note", note).print_aside());
     }
 }
 

@@ -1,6 +1,7 @@
 //! Grid's command line. Each verb makes one request and words its answer.
 
 mod app;
+mod backup;
 mod card;
 mod context;
 mod daemon;
@@ -8,6 +9,7 @@ mod demo;
 mod execution;
 mod help;
 mod hooks;
+mod manuals;
 mod memory;
 mod output;
 mod parse;
@@ -19,6 +21,7 @@ mod receipt;
 mod review;
 mod settings;
 mod tour;
+mod update;
 mod verbs;
 mod verify;
 mod wait;

@@ -3,12 +3,13 @@
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
-    app, card, context::Context, daemon, demo, execution, help, hooks, memory, output::Done, plan, plugin, project,
-    queue, receipt, review, settings, tour, verify, wait, worktree,
+    app, backup, card, context::Context, daemon, demo, execution, help, hooks, manuals, memory, output::Done, plan,
+    plugin, project, queue, receipt, review, settings, tour, update, verify, wait, worktree,
 };
 
 #[derive(Parser)]
-#[command(name = "grid", disable_help_flag = true, disable_help_subcommand = true)]
+#[command(name = "grid", about = "Hand work to many coding agents, and trust what lands")]
+#[command(disable_help_flag = true, disable_help_subcommand = true)]
 pub struct Cli {
     #[command(subcommand)]
     pub verb: Option<Verb>,
@@ -101,6 +102,16 @@ pub enum Verb {
     /// Install, write and sign gate plugins
     #[command(subcommand)]
     Plugin(plugin::Verb),
+    /// Write the workspace to a zip file, whether or not the daemon runs
+    Backup(backup::Backup),
+    /// Put a backup in place of the workspace, which is kept
+    Restore(backup::Restore),
+    /// Ask the update feed whether there is a newer build
+    Update(update::Args),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Man { folder: std::path::PathBuf },
     /// Show the version, and whether this is a packaged build
     Version,
     /// Show this table, or the guidance that agents work under
@@ -118,6 +129,8 @@ impl Verb {
                 | Verb::Stop(_)
                 | Verb::Restart(_)
                 | Verb::Logs
+                | Verb::Completions { .. }
+                | Verb::Man { .. }
                 | Verb::Review(review::Verb::Step(_))
         )
     }
@@ -150,6 +163,11 @@ impl Verb {
             Verb::Project(verb) => verb.run(cx),
             Verb::Settings(verb) => verb.run(cx),
             Verb::Plugin(verb) => verb.run(cx),
+            Verb::Backup(args) => backup::back_up(cx, args),
+            Verb::Restore(args) => backup::restore(cx, args),
+            Verb::Update(args) => update::run(cx, args),
+            Verb::Completions { shell } => manuals::completions(shell),
+            Verb::Man { folder } => manuals::man(&folder),
             Verb::Version => help::version(cx),
             Verb::Help(args) => help::run(cx, &args),
         }

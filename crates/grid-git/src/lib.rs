@@ -38,6 +38,7 @@ use grid_core::{Refusal, Slug};
 pub use browse::{Blob, look_up};
 pub use copies::reviewers_copy;
 pub use diff::{Diff, Range, patch_of};
+pub use forge::api::web_agent;
 pub use landing::Making;
 pub use project::{branches_of_cards, config, discover, keep_untracked, missing_filters, startable};
 pub use queue::Landing;

@@ -48,6 +48,16 @@ impl Layout {
         self.root.join("workspace.toml")
     }
 
+    /// What Grid keeps here beside the database. The folder may hold its user's files too.
+    pub(crate) fn parts(&self) -> [PathBuf; 6] {
+        let [removed, memory] = ["removed", "memory"].map(|name| self.root.join(name));
+        [self.projects(), self.cards(), self.plugins(), self.attachments(), removed, memory]
+    }
+
+    pub(crate) fn name_of<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
     pub(crate) fn lock(&self) -> PathBuf {
         self.root.join(".lock")
     }

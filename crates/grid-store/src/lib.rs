@@ -3,6 +3,7 @@
 //! One writer thread commits in groups. A card's file is renamed into place after the commit and before the reply.
 
 mod attachments;
+mod backup;
 mod damage;
 mod demo;
 mod differences;
@@ -26,6 +27,7 @@ mod versions;
 mod writer;
 
 pub use attachments::IMAGE_CAP_BYTES;
+pub use backup::{Unpacked, back_up};
 pub use demo::DEMO_PROJECT;
 pub use files::{read_text, read_text_from, replace_unchanged, write_durably};
 pub use layout::Layout;

@@ -7,18 +7,15 @@ use std::{
 };
 
 use grid_core::{Project, Refusal, Settings, Workspace, config::from_toml};
-use serde::{Deserialize, Serialize};
 
-use crate::{Layout, files, schema::refuse_newer};
+use crate::{
+    Layout, files,
+    schema::{Header, refuse_newer},
+};
 
 const NOTICE: &str =
     "# Grid writes this file, and keeps no comments. Use `grid settings`, or `grid restart` after an edit.";
 const VERSION: u32 = 1;
-
-#[derive(Serialize, Deserialize)]
-struct Header {
-    version: u32,
-}
 
 pub struct Projects {
     layout: Layout,

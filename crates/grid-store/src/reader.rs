@@ -180,6 +180,16 @@ impl Reader {
         Ok(self.value("SELECT count(*) FROM cards WHERE project = ?", [project])?.unwrap_or(0))
     }
 
+    pub(crate) fn total(&self) -> Answer<u32> {
+        Ok(self.value("SELECT count(*) FROM cards", [])?.unwrap_or(0))
+    }
+
+    /// The highest number that any card has had.
+    pub(crate) fn last_number(&self) -> Answer<u32> {
+        let sql = "SELECT max(last_number, (SELECT coalesce(max(number), 0) FROM cards)) FROM meta";
+        Ok(self.value(sql, [])?.unwrap_or(0))
+    }
+
     pub fn history(&self, card: &Slug) -> Answer<Vec<Logged>> {
         self.rows("SELECT seq, slug, at, actor, event FROM events WHERE card = ? ORDER BY seq", [card.number], logged)
     }

@@ -83,6 +83,12 @@ fn version(connection: &Connection, path: &Path) -> Result<u32> {
     Ok(found)
 }
 
+/// All that is read of a file before its version is known.
+#[derive(serde::Deserialize)]
+pub(crate) struct Header {
+    pub version: u32,
+}
+
 pub fn refuse_newer(path: &Path, found: u32, known: u32) -> std::result::Result<(), Refusal> {
     if found <= known {
         return Ok(());

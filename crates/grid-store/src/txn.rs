@@ -118,8 +118,7 @@ impl Txn<'_> {
     }
 
     pub(crate) fn next_slug(&self, project: &str) -> Result<Slug, Refusal> {
-        let sql = "SELECT max(last_number, (SELECT coalesce(max(number), 0) FROM cards)) FROM meta";
-        let last: u32 = self.read.value(sql, [])?.unwrap_or(0);
+        let last = self.read.last_number()?;
         let mut free = (last..=u32::MAX).skip(1).map(|number| Slug { number, project: project.into() });
         free.find(|slug| !self.read.layout.card(slug).exists())
             .ok_or_else(|| Refusal::failure("this workspace has used every card number", "start another workspace"))

@@ -141,7 +141,7 @@ impl Drop for Store {
     }
 }
 
-fn lock(layout: &Layout) -> Result<File, Refusal> {
+pub(crate) fn lock(layout: &Layout) -> Result<File, Refusal> {
     let path = layout.lock();
     let file = fs::create_dir_all(layout.cards()).and_then(|()| File::create(&path));
     let file = file.map_err(|error| Refusal::file(&layout.root, error))?;

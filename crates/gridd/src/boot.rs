@@ -4,7 +4,7 @@ use std::{
     ffi::OsString,
     fs::{self, File},
     net::{Ipv4Addr, TcpListener},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    os::unix::fs::OpenOptionsExt,
     path::Path,
     process::ExitCode,
     sync::Arc,
@@ -95,8 +95,8 @@ fn run() -> Result<(), Refusal> {
 
 /// One daemon for each home.
 fn hold(home: &Home) -> Result<File, Refusal> {
-    let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(&home.root);
-    let lock = made.and_then(|()| File::create(home.lock())).map_err(|error| Refusal::file(&home.root, error))?;
+    let lock =
+        home.create().and_then(|()| File::create(home.lock())).map_err(|error| Refusal::file(&home.root, error))?;
     // A client holds the lock for an instant when it looks for a daemon.
     for _ in 0..100 {
         if lock.try_lock().is_ok() {

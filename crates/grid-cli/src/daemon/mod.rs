@@ -14,7 +14,7 @@ pub use logs::{follow, logs};
 pub use open::{Open, open};
 pub use start::{ensure_running, start};
 pub use status::status;
-pub use stop::{Stop, stop};
+pub use stop::{Stop, halt, stop};
 
 /// How long a live daemon gets to answer a request that does no work.
 const PROMPTLY: Duration = Duration::from_secs(3);

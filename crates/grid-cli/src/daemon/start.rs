@@ -1,9 +1,9 @@
 //! `grid start`
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::Write,
-    os::unix::{fs::DirBuilderExt, process::CommandExt},
+    os::unix::process::CommandExt,
     process::{Child, Command, Stdio},
     time::Duration,
 };
@@ -86,7 +86,7 @@ fn boot(cx: &Context) -> Result<DaemonFile, Refusal> {
 }
 
 fn spawn(places: &Places) -> std::io::Result<Child> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(&places.home.root)?;
+    places.home.create()?;
     let log = File::options().create(true).append(true).open(places.home.log())?;
     let mut command = Command::new(std::env::current_exe()?);
     command.arg0(gridd::NAME).arg(gridd::DETACH_FLAG).current_dir(&places.home.root).env_remove(TOKEN_VARIABLE);

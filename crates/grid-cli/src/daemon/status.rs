@@ -6,7 +6,10 @@ use grid_api::Client;
 use serde::Serialize;
 
 use super::PROMPTLY;
-use crate::{context::Context, output::Done};
+use crate::{
+    context::{Context, say_if_other_version},
+    output::Done,
+};
 
 #[derive(Serialize)]
 struct Status {
@@ -21,7 +24,7 @@ struct Status {
 }
 
 pub fn status(cx: &Context) -> Done {
-    let daemon = cx.places.home.daemon();
+    let daemon = cx.places.home.daemon().inspect(say_if_other_version);
     let daemon = daemon.as_ref();
     let status = Status {
         running: daemon.is_some(),

@@ -24,6 +24,12 @@ pub struct Stop {
 }
 
 pub fn stop(cx: &Context, args: &Stop) -> Done {
+    Text::from(halt(cx, args)?.map_or("gridd is not running".into(), |how| format!("gridd stopped {how}"))).print();
+    Ok(())
+}
+
+/// Returns how the daemon was stopped, if it was running.
+pub fn halt(cx: &Context, args: &Stop) -> Result<Option<&'static str>, Refusal> {
     let home = &cx.places.home;
     let is_real_home =
         Places::usual_home().is_some_and(|usual| Places::real(&usual).is_ok_and(|real| real == home.root));
@@ -39,8 +45,7 @@ pub fn stop(cx: &Context, args: &Stop) -> Done {
         if home.is_held() {
             return Err(Refusal::failure("the daemon is still starting", "follow grid logs, then try again"));
         }
-        Text::from("gridd is not running").print();
-        return Ok(());
+        return Ok(None);
     };
     let has_gone = || wait_for(TIME_TO_STOP, || (!home.is_held()).then_some(())).is_some();
     let signal = |signal| Pid::from_raw(daemon.pid as i32).is_some_and(|pid| kill_process(pid, signal).is_ok());
@@ -55,8 +60,7 @@ pub fn stop(cx: &Context, args: &Stop) -> Done {
         _ if !home.is_held() => "by itself",
         _ => return Err(Refusal::failure(format!("gridd, pid {}, would not stop", daemon.pid), "end it as its owner")),
     };
-    Text::from(format!("gridd stopped {how}")).print();
-    Ok(())
+    Ok(Some(how))
 }
 
 fn is_in_linked_worktree(folder: &Path) -> bool {

@@ -38,6 +38,17 @@ pub fn escaped(text: &str) -> String {
     percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC).to_string()
 }
 
+/// For a server that the user has named. It trusts the system's certificates, and uses their proxy except on loopback.
+pub fn web_agent(url: &str) -> Agent {
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
+    let config = Agent::config_builder()
+        .http_status_as_error(false)
+        .timeout_global(Some(Duration::from_secs(60)))
+        .tls_config(tls);
+    let is_loopback = ["http://127.0.0.1", "http://localhost"].iter().any(|start| url.starts_with(start));
+    if is_loopback { config.proxy(None) } else { config }.user_agent("grid").build().into()
+}
+
 impl Api {
     pub fn new(kind: ForgeKind, site: &str, chosen_root: &str, repo: &Path) -> Self {
         let root = match (kind, site) {
@@ -46,13 +57,7 @@ impl Api {
             (ForgeKind::Github, _) => format!("{site}/api/v3"),
             _ => format!("{site}/api/v4"),
         };
-        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            .timeout_global(Some(Duration::from_secs(60)))
-            .tls_config(tls);
-        let is_loopback = ["http://127.0.0.1", "http://localhost"].iter().any(|start| root.starts_with(start));
-        let agent = if is_loopback { config.proxy(None) } else { config }.user_agent("grid").build().into();
+        let agent = web_agent(&root);
         let takes_usual_token = !chosen_root.is_empty() || matches!(site, "https://github.com" | "https://gitlab.com");
         Self { agent, kind, root, site: site.into(), takes_usual_token, repo: repo.into(), token: RefCell::default() }
     }

@@ -1,6 +1,6 @@
 //! GitHub and GitLab, as far as a request needs them. These calls block.
 
-mod api;
+pub(crate) mod api;
 mod github;
 mod gitlab;
 

@@ -1,0 +1,87 @@
+//! `grid backup` and `grid restore`
+
+use std::path::PathBuf;
+
+use grid_agents::TOKEN_VARIABLE;
+use grid_core::{Refusal, text::counted};
+use grid_git::receipts::KEY_FILE;
+use grid_store::Unpacked;
+use gridd::Places;
+use serde::Serialize;
+
+use crate::{
+    context::Context,
+    daemon::{self, Stop},
+    output::{Done, timestamp},
+};
+
+#[derive(clap::Args)]
+pub struct Backup {
+    /// A new zip file, or a folder to put one in [default: <GRID_HOME>/backups]
+    file: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Restore {
+    /// A file that grid backup wrote
+    file: PathBuf,
+    #[command(flatten)]
+    stop: Stop,
+}
+
+#[derive(Serialize)]
+struct BackedUp {
+    file: PathBuf,
+    cards: u32,
+}
+
+#[derive(Serialize)]
+struct Restored {
+    cards: u32,
+    /// Holds what the workspace had before.
+    replaced: PathBuf,
+}
+
+pub fn back_up(cx: &Context, Backup { file }: Backup) -> Done {
+    owner_only("back up the workspace")?;
+    let (home, usual) = (&cx.places.home.root, cx.places.home.root.join("backups"));
+    if file.is_none() && home.is_dir() {
+        std::fs::create_dir_all(&usual).map_err(|error| Refusal::file(&usual, error))?;
+    }
+    let mut file = Places::real(&file.unwrap_or(usual))?;
+    if file.is_dir() {
+        file.push(format!("grid-{}.zip", timestamp(grid_store::now()).replace(':', "")));
+    }
+    if file.exists() {
+        return Err(Refusal::usage(format!("{} exists", file.display()), "name a file that does not"));
+    }
+    let done = BackedUp { cards: grid_store::back_up(&cx.workspace(), &home.join(KEY_FILE), &file)?, file };
+    cx.answer(&done, |text| _ = text.line(format!("{} backed up to {}", cards(done.cards), done.file.display())))
+}
+
+pub fn restore(cx: &Context, Restore { file, stop }: Restore) -> Done {
+    owner_only("restore a backup")?;
+    let cx = &Context { places: Places { workspace: cx.workspace(), ..cx.places.clone() }, output: cx.output.clone() };
+    let (unpacked, home) = (Unpacked::new(&file, &cx.places.workspace)?, &cx.places.home);
+    let was_running = cx.daemon()?.is_some() && daemon::halt(cx, &stop)?.is_some();
+    home.create().map_err(|error| Refusal::file(&home.root, error))?;
+    let done = Restored { cards: unpacked.cards, replaced: unpacked.put_in_place(&home.root.join(KEY_FILE))? };
+    if was_running {
+        daemon::ensure_running(cx)?;
+    }
+    cx.answer(&done, |text| {
+        text.line(format!("{} restored", cards(done.cards))).labelled("replaced", done.replaced.to_string_lossy());
+    })
+}
+
+fn cards(count: u32) -> String {
+    counted(count as usize, "card")
+}
+
+/// A backup holds the key that signs receipts, and every approval.
+fn owner_only(what: &str) -> Done {
+    match std::env::var_os(TOKEN_VARIABLE) {
+        Some(_) => Err(Refusal::contract(format!("a session may not {what}"), "ask the owner")),
+        None => Ok(()),
+    }
+}
