@@ -1,5 +1,9 @@
 //! An acknowledged write survives, whatever happens next.
 
+mod editor;
+mod mixed_load;
+mod shipper;
+
 use std::{
     collections::BTreeMap,
     fs,

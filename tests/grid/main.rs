@@ -11,6 +11,7 @@ mod delivery;
 mod diffs;
 mod embedding;
 mod execution;
+mod faults;
 mod files;
 mod forges;
 mod formats;

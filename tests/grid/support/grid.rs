@@ -243,6 +243,11 @@ impl Grid {
         self.data("status")["url"].as_str().unwrap().into()
     }
 
+    /// What the last daemon to start wrote in `daemon.json`.
+    pub fn announced(&self) -> Value {
+        serde_json::from_str(&read(self.home.join("daemon.json"))).unwrap()
+    }
+
     pub fn token(&self) -> String {
         read(self.home.join("active-token"))
     }

@@ -49,6 +49,13 @@ pub fn write(path: impl AsRef<Path>, text: impl AsRef<[u8]>) {
     fs::write(path, text).unwrap();
 }
 
+/// Saves as most editors do, by renaming a new file into place.
+pub fn save(path: impl AsRef<Path>, text: impl AsRef<[u8]>) {
+    let new = path.as_ref().with_extension("saving");
+    write(&new, text);
+    fs::rename(new, path).unwrap();
+}
+
 pub fn write_script(path: impl AsRef<Path>, text: &str) {
     // Written by a child, so that no thread of this process can hold it open for writing when it is run.
     fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
