@@ -45,7 +45,7 @@ wire! { requests:
         pub needs_me: bool,
     }
 
-    /// Lists the same cards as `/api/card/ls`, and says less of those that have nothing going on.
+    /// Lists the same cards as `/api/card/ls`, as text, which is far quicker for a long list.
     #[serde(transparent)]
     pub struct ListLines(pub ListCards);
 
@@ -190,19 +190,13 @@ wire! { replies:
         pub problems: Vec<FileProblem>,
     }
 
+    #[derive(Default)]
     pub struct LineList {
-        pub cards: Vec<CardLine>,
+        /// A line for each card: its slug, stage, project, and number with title, parted by tabs.
+        pub lines: String,
+        /// Those that have something going on, in the same order.
+        pub cards: Vec<CardView>,
         pub problems: Vec<FileProblem>,
-    }
-
-    pub struct CardLine {
-        pub slug: Slug,
-        pub stage: Stage,
-        pub project: String,
-        pub title: String,
-        /// Left out for a card that rests in Inbox or Close.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub view: Option<Box<CardView>>,
     }
 
     /// A file among the cards that cannot be read as one.
@@ -303,9 +297,27 @@ impl CardView {
     }
 }
 
-impl From<CardView> for CardLine {
-    fn from(card: CardView) -> Self {
-        let (slug, project, title) = (card.slug.clone(), card.project.clone(), card.title.clone());
-        Self { slug, stage: card.stage, project, title, view: Some(card.into()) }
+impl LineList {
+    /// `filed_under` is the project in the card's slug. No name or title can hold a tab or a line break.
+    pub fn add(&mut self, number: u32, filed_under: &str, stage: &str, project: &str, title: &str) {
+        let number = &number.to_string();
+        self.lines.extend([filed_under, "-", number, "\t", stage, "\t", project, "\t", number, " ", title, "\n"]);
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = [&str; 4]> {
+        self.lines.split_terminator('\n').map(|line| {
+            let mut cells = line.splitn(4, '\t');
+            [(); 4].map(|()| cells.next().unwrap_or_default())
+        })
+    }
+}
+
+impl From<CardList> for LineList {
+    fn from(CardList { cards, problems, .. }: CardList) -> Self {
+        let mut list = Self { problems, ..Self::default() };
+        cards.iter().for_each(|card| {
+            list.add(card.number, &card.slug.project, card.stage.as_str(), &card.project, &card.title)
+        });
+        Self { cards, ..list }
     }
 }

@@ -8,6 +8,9 @@ use ureq::{Agent, Body, RequestBuilder, http::Response};
 
 use crate::{ASSISTANT_HEADER, Failure, HEALTH_PATH, Health, Method, REQUEST_CAP_BYTES, Route};
 
+/// Each page of a larger buffer would cost every command a page fault.
+const BUFFER_BYTES: usize = 16 << 10;
+
 pub struct Client {
     agent: Agent,
     url: String,
@@ -19,7 +22,8 @@ pub struct Client {
 impl Client {
     pub fn new(url: &str, token: &str) -> Self {
         // The daemon is on loopback, so a proxy could only leak the token.
-        let config = Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false).build();
+        let config = Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
+        let config = config.input_buffer_size(BUFFER_BYTES).output_buffer_size(BUFFER_BYTES).build();
         Self { agent: config.into(), url: url.into(), token: token.into(), is_assistant: false, timeout: None }
     }
 
@@ -50,7 +54,8 @@ impl Client {
         self.reply(match R::METHOD {
             Method::Get => {
                 let query = serde_urlencoded::to_string(request).map_err(|error| unsendable(&error))?;
-                self.signed(self.agent.get(format!("{url}?{query}"))).call()
+                let request = self.agent.get(format!("{url}?{query}")).config();
+                self.signed(request.output_buffer_size(BUFFER_BYTES + query.len()).build()).call()
             }
             Method::Post => {
                 let body = serde_json::to_vec(request).map_err(|error| unsendable(&error))?;

@@ -48,11 +48,12 @@ impl Text {
         let acts = |c: char| {
             (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
         };
-        let is_styled = style != PLAIN && *IS_COLOURED;
+        let is_styled = *IS_COLOURED && style != PLAIN;
         if is_styled {
             self.0 += &style.render().to_string();
         }
-        if text.contains(acts) {
+        let is_plain_ascii = text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'));
+        if !is_plain_ascii && text.contains(acts) {
             text.chars().for_each(|c| if acts(c) { self.0.extend(c.escape_default()) } else { self.0.push(c) });
         } else {
             self.0 += text;
@@ -81,15 +82,17 @@ impl Text {
     }
 
     /// Rows whose columns line up.
-    pub fn table<const N: usize>(&mut self, rows: &[[(Style, String); N]]) -> &mut Self {
-        let width = |column: usize| rows.iter().map(|row| row[column].1.chars().count()).max().unwrap_or(0);
+    pub fn table<const N: usize, Cell: AsRef<str>>(&mut self, rows: &[[(Style, Cell); N]]) -> &mut Self {
+        let width_of = |text: &str| if text.is_ascii() { text.len() } else { text.chars().count() };
+        let width = |column: usize| rows.iter().map(|row| width_of(row[column].1.as_ref())).max().unwrap_or(0);
         let widths: [usize; N] = std::array::from_fn(width);
         for row in rows {
-            let last = row.iter().rposition(|(_, text)| !text.is_empty()).unwrap_or(0);
+            let last = row.iter().rposition(|(_, text)| !text.as_ref().is_empty()).unwrap_or(0);
             for ((style, text), width) in row[..last].iter().zip(widths) {
-                self.add(*style, text).0.extend(std::iter::repeat_n(' ', width + 2 - text.chars().count()));
+                let text = text.as_ref();
+                self.add(*style, text).0.extend(std::iter::repeat_n(' ', width + 2 - width_of(text)));
             }
-            self.add(row[last].0, &row[last].1).0.push('\n');
+            self.add(row[last].0, row[last].1.as_ref()).0.push('\n');
         }
         self
     }

@@ -97,6 +97,6 @@ fn running_sessions(cx: &Context) -> Result<usize, Refusal> {
         return Ok(0);
     }
     let open = grid_api::ListCards { stage: None, project: None, open: true, needs_me: false };
-    let sessions = cx.call(&ListLines(open))?.cards.into_iter().filter_map(|line| line.view?.session);
+    let sessions = cx.call(&ListLines(open))?.cards.into_iter().filter_map(|card| card.session);
     Ok(sessions.filter(|session| session.status == SessionStatus::Running).count())
 }

@@ -15,7 +15,9 @@ pub fn words(text: &str) -> String {
     let mut out = String::with_capacity(text.len() + 2);
     out.push(' ');
     for c in text.chars() {
-        if stands_alone(c) {
+        if c.is_ascii_alphanumeric() {
+            out.push(c.to_ascii_lowercase());
+        } else if stands_alone(c) {
             end_word(&mut out);
             out.push(c);
             out.push(' ');

@@ -15,12 +15,23 @@ use crate::program::Git;
 
 const KEPT_PREFIX: &str = "grid-index-";
 
+/// What an index holds.
+struct Added {
+    tree: ObjectId,
+    /// Whether anything has been added to it or removed since it was the worktree's own.
+    differs: bool,
+}
+
 pub(crate) async fn whole_tree(git: &Git, git_dir: &Path) -> Result<ObjectId, Refusal> {
     let own = git_dir.join("index");
     let stamp =
         own.metadata().map(|file| format!("{}-{}-{}.{}", file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
-    // A kept index is good for as long as the worktree's own is the one it was copied from. Its name ends in its tree.
+    // A kept index is good for as long as the worktree's own is the one it was copied from. Its name says what it holds.
     let start = format!("{KEPT_PREFIX}{}-", stamp.unwrap_or_default());
+    let held_by = |name: &str| {
+        let (tree, differs) = name.strip_prefix(&start)?.split_once('-')?;
+        Some(Added { tree: ObjectId(tree.into()), differs: differs.parse().ok()? })
+    };
     let names =
         fs::read_dir(git_dir).into_iter().flatten().flatten().filter_map(|file| file.file_name().into_string().ok());
     let kept: Vec<_> = names.filter(|name| name.starts_with(KEPT_PREFIX)).collect();
@@ -28,13 +39,13 @@ pub(crate) async fn whole_tree(git: &Git, git_dir: &Path) -> Result<ObjectId, Re
     let index = scratch.path().join("index");
 
     let mut made = None;
-    if let Some((name, tree)) = kept.iter().find_map(|name| Some((name, name.strip_prefix(&start)?)))
+    if let Some((name, held)) = kept.iter().find_map(|name| Some((name, held_by(name)?)))
         && copy_index(&git_dir.join(name), &index).unwrap_or(false)
     {
-        made = add_all(git, &index, Some(ObjectId(tree.into()))).await.ok().filter(|added| !added.has_ignored);
+        made = add_all(git, &index, Some(held)).await.ok().filter(|(_, may_keep)| *may_keep);
     }
-    let Added { tree, has_ignored } = match made {
-        Some(added) => added,
+    let (Added { tree, differs }, may_keep) = match made {
+        Some(made) => made,
         None => {
             let _ = fs::remove_file(&index);
             copy_index(&own, &index).map_err(|error| Refusal::file(&own, error))?;
@@ -42,31 +53,30 @@ pub(crate) async fn whole_tree(git: &Git, git_dir: &Path) -> Result<ObjectId, Re
         }
     };
     kept.iter().for_each(|name| drop(fs::remove_file(git_dir.join(name))));
-    if !has_ignored {
-        let _ = fs::rename(index, git_dir.join(start + &tree.0));
+    if may_keep {
+        let _ = fs::rename(index, git_dir.join(format!("{start}{}-{differs}", tree.0)));
     }
     Ok(tree)
 }
 
-struct Added {
-    tree: ObjectId,
-    /// Such an index is not kept: it cannot say if that file is tracked, or was only added before it came to be ignored.
-    has_ignored: bool,
-}
-
-/// `known` is the index's tree before this.
-async fn add_all(git: &Git, index: &Path, known: Option<ObjectId>) -> Result<Added, Refusal> {
-    // A tracked file that is gone for now counts too, so this looks at the index as it was, and at HEAD.
+/// Also returns whether the index may be kept. One that differs may not if it has had an ignored file: it cannot say if
+/// that file is tracked, or was only added here before it came to be ignored.
+async fn add_all(git: &Git, index: &Path, held: Option<Added>) -> Result<(Added, bool), Refusal> {
     let before = index.with_extension("before");
     copy_index(index, &before).map_err(|error| Refusal::file(index, error))?;
     let (earlier, git) = (git.clone().with("GIT_INDEX_FILE", before), git.clone().with("GIT_INDEX_FILE", index));
-    let ignored = earlier.read(["ls-files", "--cached", "--with-tree=HEAD", "--ignored", "--exclude-standard"]);
-    let (changes, ignored) = tokio::try_join!(git.read(["add", "--all", "--verbose"]), ignored)?;
-    let tree = match known.filter(|_| changes.is_empty()) {
-        Some(tree) => tree,
-        None => ObjectId(git.read(["write-tree"]).await?),
+    let has_changed = !git.read(["add", "--all", "--verbose"]).await?.is_empty();
+    let differs = has_changed || held.as_ref().is_some_and(|held| held.differs);
+    let tree = async {
+        match held.filter(|_| !has_changed) {
+            Some(held) => Ok(held.tree),
+            None => git.read(["write-tree"]).await.map(ObjectId),
+        }
     };
-    Ok(Added { tree, has_ignored: !ignored.is_empty() })
+    // A tracked file that is gone for now counts too, so this looks at the index as it was, and at HEAD.
+    let ignored = ["ls-files", "--cached", "--with-tree=HEAD", "--ignored", "--exclude-standard"];
+    let (tree, may_keep) = tokio::try_join!(tree, async { Ok(!differs || earlier.read(ignored).await?.is_empty()) })?;
+    Ok((Added { tree, differs }, may_keep))
 }
 
 /// git trusts a file's size and time only if they are older than the index, so the copy keeps the index's own time.

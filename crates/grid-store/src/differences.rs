@@ -35,7 +35,7 @@ impl Reader {
     }
 
     /// Whether this is a card's file, with the very text that is stored and no problem on record.
-    pub fn is_as_stored(&self, path: &Path) -> bool {
+    pub(crate) fn is_as_stored(&self, path: &Path) -> bool {
         self.layout.slug_at(path).is_some_and(|slug| {
             let sql = "SELECT text FROM versions JOIN cards ON versions.id = version WHERE number = ? AND project = ?";
             let stored = self.value::<String>(sql, rusqlite::params![slug.number, slug.project]);

@@ -49,7 +49,8 @@ pub(crate) fn stamp(metadata: &Metadata) -> String {
     format!("{}:{}:{}.{}", metadata.ino(), metadata.len(), metadata.ctime(), metadata.ctime_nsec())
 }
 
-pub(crate) fn is_leftover(path: &Path) -> bool {
+/// Whether this is a text that Grid wrote and has not put in place, or the one that it replaced.
+pub fn is_leftover(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(STAGED_PREFIX.as_bytes()))
 }
 
@@ -86,7 +87,7 @@ impl Staged {
         let rename = |flags| renameat_with(CWD, &*self.written, CWD, &self.path, flags);
         let Some(replaces) = self.replaces else {
             return match rename(RenameFlags::NOREPLACE) {
-                Ok(()) => Ok(true),
+                Ok(()) => Ok(self.written.keep().map(|_| true)?),
                 Err(_) if self.path.exists() => Ok(false),
                 // Network file systems have only the plain rename.
                 Err(_) => Ok(self.written.persist(&self.path).map(|()| true)?),

@@ -29,7 +29,7 @@ mod writer;
 pub use attachments::IMAGE_CAP_BYTES;
 pub use backup::{Unpacked, back_up};
 pub use demo::DEMO_PROJECT;
-pub use files::{read_text, read_text_from, replace_unchanged, write_durably};
+pub use files::{is_leftover, read_text, read_text_from, replace_unchanged, write_durably};
 pub use layout::Layout;
 pub use moves::PastMove;
 pub use offline::Wanted;

@@ -49,10 +49,11 @@ impl Filter {
     }
 }
 
-pub struct Line {
-    pub slug: Slug,
-    pub stage: Stage,
-    pub title: String,
+pub struct Line<'a> {
+    pub number: u32,
+    pub project: &'a str,
+    pub stage: &'a str,
+    pub title: &'a str,
     /// See [`Card::is_quiet`].
     pub is_quiet: bool,
 }
@@ -119,7 +120,7 @@ impl Reader {
         self.rows(&format!("SELECT state FROM cards WHERE {clause}"), params, |row| json(row, 0))
     }
 
-    pub(crate) fn numbered(&self, number: u32) -> Answer<Option<Card>> {
+    pub fn numbered(&self, number: u32) -> Answer<Option<Card>> {
         Ok(self.cards_where("number = ?", [number])?.pop())
     }
 
@@ -145,15 +146,17 @@ impl Reader {
     }
 
     /// In the same order, for a list that is too long to read every card for.
-    pub fn lines(&self, filter: &Filter) -> Answer<Vec<Line>> {
+    pub fn lines(&self, filter: &Filter, mut take: impl FnMut(Line)) -> Answer<()> {
         let sql = format!(
             "SELECT number, project, stage, is_quiet, title FROM cards WHERE {} ORDER BY number",
             filter.clause()
         );
-        self.rows(&sql, params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?], |row| {
-            let slug = Slug { number: row.get(0)?, project: row.get(1)? };
-            Ok(Line { slug, stage: text(row, 2)?.parse()?, is_quiet: row.get(3)?, title: row.get(4)? })
-        })
+        let read = |row: &Row| {
+            let (project, stage, title) = (text(row, 1)?, text(row, 2)?, text(row, 4)?);
+            take(Line { number: row.get(0)?, project, stage, is_quiet: row.get(3)?, title });
+            Ok(())
+        };
+        self.rows(&sql, params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?], read).map(drop)
     }
 
     /// How many items the Queue has.

@@ -42,7 +42,8 @@ fn open_for_writing(path: &Path) -> Result<Connection> {
 }
 
 pub(crate) fn open_for_reading(path: &Path) -> Result<Connection> {
-    let connection = tuned(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?)?;
+    let connection =
+        tuned(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?)?;
     version(&connection, path)?;
     Ok(connection)
 }

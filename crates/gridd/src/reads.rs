@@ -97,15 +97,14 @@ impl Read for ListLines {
     }
 
     fn answer(&self, board: &Board) -> Result<LineList, Refusal> {
-        let workspace = board.projects.get();
-        let line = |Line { slug, stage, title, is_quiet }| match is_quiet {
-            true => {
-                Ok(CardLine { project: workspace.folded_name(&slug.project).into(), slug, stage, title, view: None })
-            }
-            false => board.view(board.reader.card(&(&slug).into())?).map(CardLine::from),
-        };
-        let cards = board.reader.lines(&board.listed(&self.0)?)?.into_iter().map(line).collect::<Result<_, _>>()?;
-        Ok(LineList { cards, problems: board.problems()? })
+        let (workspace, mut list, mut active) = (board.projects.get(), LineList::default(), Vec::new());
+        board.reader.lines(&board.listed(&self.0)?, |Line { number, project, stage, title, is_quiet }| {
+            list.add(number, project, stage, workspace.folded_name(project), title);
+            active.extend((!is_quiet).then_some(number));
+        })?;
+        let active = active.into_iter().filter_map(|number| board.reader.numbered(number).transpose());
+        let CardList { cards, problems, .. } = board.list(active.collect::<Result<_, _>>()?, false)?;
+        Ok(LineList { cards, problems, ..list })
     }
 }
 

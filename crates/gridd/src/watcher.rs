@@ -1,7 +1,7 @@
 //! Notices edits to card files. Folders are watched, not files, so a large board costs no more watches.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashSet},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -11,6 +11,7 @@ use std::{
 };
 
 use grid_core::{Code, Refusal};
+use grid_store::is_leftover;
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::{daemon::Daemon, effects::RETRY_AFTER};
@@ -55,9 +56,14 @@ fn scan_later(daemon: Arc<Daemon>, refusal: &Refusal) {
 
 fn take_in(daemon: &Arc<Daemon>, events: impl Iterator<Item = notify::Result<Event>>) {
     let (layout, mut paths, mut has_lost_track) = (&daemon.store.layout, BTreeSet::new(), false);
+    let events: Vec<_> = events.collect();
+    // Grid's own writes are renames of a staged file, and the writer need not look at those again.
+    let own = events.iter().flatten().filter(|event| event.paths.iter().any(|path| is_leftover(path)));
+    let own: HashSet<_> = own.filter_map(Event::tracker).collect();
     for event in events {
         has_lost_track |= event.as_ref().map_or(true, Event::need_rescan);
-        paths.extend(event.into_iter().flat_map(|event| event.paths));
+        let others = event.into_iter().filter(|event| event.tracker().is_none_or(|rename| !own.contains(&rename)));
+        paths.extend(others.flat_map(|event| event.paths).filter(|path| !is_leftover(path)));
     }
     let log = || {
         let daemon = daemon.clone();
@@ -67,13 +73,7 @@ fn take_in(daemon: &Arc<Daemon>, events: impl Iterator<Item = notify::Result<Eve
     if has_lost_track || paths.iter().any(|path| path.parent() == Some(&layout.cards())) {
         return daemon.store.write(|txn| txn.scan().map(drop), log());
     }
-    paths.retain(|path| layout.may_be_card(path));
-    // Most are Grid's own writes, which the writer need not look at again.
-    let _ = daemon.store.read(|reader| {
-        paths.retain(|path| !reader.is_as_stored(path));
-        Ok(())
-    });
-    for path in paths {
+    for path in paths.into_iter().filter(|path| layout.may_be_card(path)) {
         daemon.store.write(move |txn| txn.notice(&path), log());
     }
 }

@@ -1,6 +1,8 @@
 //! `grid card ls` and `grid card search`
 
-use grid_api::{CardLine, CardList, CardView, LineList, ListCards, ListLines, SearchCards, SessionView};
+use std::collections::HashMap;
+
+use grid_api::{CardView, LineList, ListCards, ListLines, SearchCards, SessionView};
 use grid_core::{SessionStatus, Slug, Stage, question::ItemKind};
 
 use crate::{
@@ -58,24 +60,25 @@ pub fn search(cx: &Context, SearchArgs { text, only: Only { stage, project }, li
     if cx.output.json {
         return cx.pass_on(&request);
     }
-    let CardList { cards, more, problems } = cx.read(&request)?.reply;
-    print(&LineList { cards: cards.into_iter().map(Into::into).collect(), problems }, more, "no card matches");
+    let found = cx.read(&request)?.reply;
+    let more = found.more;
+    print(&found.into(), more, "no card matches");
     Ok(())
 }
 
-fn print(LineList { cards, problems }: &LineList, more: bool, when_empty: &str) {
-    let row = |CardLine { slug, stage, project, title, view }: &'_ CardLine| {
-        let remarks = view.iter().flat_map(|card| [remark(card), conflicts(card)]).filter(|text| !text.is_empty());
-        [
-            (BOLD, slug.to_string()),
-            (stage_style(*stage), stage.as_str().into()),
-            (PLAIN, project.clone()),
-            (PLAIN, format!("{} {title}", slug.number)),
-            (DIM, Vec::from_iter(remarks).join(" · ")),
-        ]
+fn print(list @ LineList { lines, cards, problems }: &LineList, more: bool, when_empty: &str) {
+    let remarks = |card: &CardView| {
+        let both = [remark(card), conflicts(card)].into_iter().filter(|text| !text.is_empty());
+        (card.slug.to_string(), Vec::from_iter(both).join(" · "))
     };
-    Text::default().table(&cards.iter().map(row).collect::<Vec<_>>()).print();
-    let mut aside = if cards.is_empty() { Text::from(when_empty) } else { Text::default() };
+    let remarks: HashMap<_, _> = cards.iter().map(remarks).collect();
+    let rows = list.rows().map(|[slug, stage, project, title]| {
+        let style = Stage::ALL.iter().find(|known| known.as_str() == stage).map_or(PLAIN, |stage| stage_style(*stage));
+        let remark = remarks.get(slug).map_or("", String::as_str);
+        [(BOLD, slug), (style, stage), (PLAIN, project), (PLAIN, title), (DIM, remark)]
+    });
+    Text::default().table(&Vec::from_iter(rows)).print();
+    let mut aside = if lines.is_empty() { Text::from(when_empty) } else { Text::default() };
     if more {
         aside.labelled("note", "more cards match; add words, or raise --limit");
     }
