@@ -14,6 +14,7 @@ from .. import cards
 from ..bench import Bench
 from ..table import Table, cell
 from ..timing import Trial, interleave, require
+from ..tools.server import CLIENTS
 
 
 @contextmanager
@@ -27,6 +28,32 @@ def commits(path: Path) -> Iterator[Trial]:
             return time.perf_counter() - began
 
         yield commit
+
+
+@contextmanager
+def filings(folder: Path) -> Iterator[Trial]:
+    """The seconds for each card, where 16 share a commit: a file renamed into place, a row, and its words indexed."""
+    folder.mkdir()
+    with closing(sqlite3.connect(folder / "cards.db")) as database:
+        database.executescript("""
+            PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+            CREATE TABLE cards (body); CREATE VIRTUAL TABLE words USING fts5 (body, content = '')
+        """)
+
+        def file(turn: int) -> float:
+            bodies = {f"{folder}/{card}": cards.body(card) for card in range(turn * CLIENTS, (turn + 1) * CLIENTS)}
+            began = time.perf_counter()
+            for name, body in bodies.items():
+                staged = os.open(f"{name}.new", os.O_WRONLY | os.O_CREAT | os.O_EXCL)
+                os.write(staged, body.encode())
+                os.close(staged)
+                os.rename(f"{name}.new", name)
+            for table in ("cards", "words"):
+                database.executemany(f"INSERT INTO {table} VALUES (?)", [[body] for body in bodies.values()])
+            database.commit()
+            return (time.perf_counter() - began) / CLIENTS
+
+        yield file
 
 
 @contextmanager
@@ -56,6 +83,7 @@ def run(bench: Bench) -> None:
         bench.grid() as grid,
         grid.connect() as client,
         commits(grid.box.home / "floor.db") as commit,
+        filings(grid.box.home / "floor") as filing,
         round_trips() as round_trip,
     ):
 
@@ -68,6 +96,7 @@ def run(bench: Bench) -> None:
             "Starting `/bin/true`": lambda _: grid.box.run("/bin/true").seconds,
             "`grid version`": lambda _: grid.run("version").saying("grid "),
             "A durable SQLite commit of 1 KB": commit,
+            f"Storing and indexing a card and its file, {CLIENTS} to a commit": filing,
             "A loopback round trip": round_trip,
             "`GET /_health` on an open connection": health,
         }

@@ -6,6 +6,7 @@ import os
 import statistics
 import subprocess
 import time
+from pathlib import Path
 
 from .. import cards
 from ..bench import Bench
@@ -15,6 +16,7 @@ from ..timing import Figure, Missing, interleave, require
 from ..tools import agent
 
 BY_HAND = agent.SCRIPT.with_name("by-hand.sh")
+WITH_SNAPSHOTS = agent.SCRIPT.with_name("with-snapshots.sh")
 PHASES = ["Inbox to Review", "Approval to landing", "Landing to Close"]
 # It leaves a mark, to prove that it ran.
 CHECK = 'echo >>"$HOME/checked"'
@@ -38,9 +40,9 @@ def confirm(box: Sandbox, name: str) -> None:
     """)
 
 
-def by_hand(box: Sandbox, name: str) -> list[float]:
+def scripted(path: Path, box: Sandbox, name: str) -> list[float]:
     moments = [time.perf_counter()]
-    argv = ["/bin/sh", str(BY_HAND), name, str(agent.SCRIPT), CHECK]
+    argv = ["/bin/sh", str(path), name, str(agent.SCRIPT), CHECK]
     with subprocess.Popen(argv, cwd=box.repo, env=box.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as script:
         moments += [time.perf_counter() for _ in script.stdout or []]
     require(script.returncode == 0, f"the script exited with {script.returncode}")
@@ -48,11 +50,11 @@ def by_hand(box: Sandbox, name: str) -> list[float]:
 
 
 def measure(bench: Bench, table: Comparison, files: int, goal: Within, rounds: int) -> None:
-    with bench.grid() as grid, grid.connect() as client, bench.sandbox() as box:
-        fill(grid.box, files)
-        fill(box, files)
+    with bench.grid() as grid, grid.connect() as client, bench.sandbox() as box, bench.sandbox() as careful:
+        phases: dict[Sandbox, list[list[float]]] = {grid.box: [], box: [], careful: []}
+        for each in phases:
+            fill(each, files)
         owner = agent.Owner(grid, client)
-        phases: dict[Sandbox, list[list[float]]] = {grid.box: [], box: []}
 
         def record(where: Sandbox, name: str, moments: list[float]) -> float:
             confirm(where, name)
@@ -66,17 +68,22 @@ def measure(bench: Bench, table: Comparison, files: int, goal: Within, rounds: i
             return record(grid.box, card, owner.see_through(card))
 
         def with_git(turn: int) -> float:
-            return record(box, f"work-{turn}", by_hand(box, f"work-{turn}"))
+            return record(box, f"work-{turn}", scripted(BY_HAND, box, f"work-{turn}"))
+
+        def with_snapshots(turn: int) -> float:
+            return record(careful, f"work-{turn}", scripted(WITH_SNAPSHOTS, careful, f"work-{turn}"))
 
         os.sync()
-        totals = interleave(with_grid, with_git, rounds=rounds, seconds=15)
-        table.compare(f"Inbox to Close, {files:,} files", totals, goal)
-        if isinstance(totals[1], Missing):
+        ours, plain, floor = interleave(with_grid, with_git, with_snapshots, rounds=rounds, seconds=15)
+        table.compare(f"Inbox to Close, {files:,} files", [ours, plain], goal)
+        if isinstance(plain, Missing):
             return
+        sides = [phases[grid.box], phases[box]]
         for index, phase in enumerate(PHASES):
-            medians: list[Figure] = [statistics.median(one[index] for one in side[1:]) for side in phases.values()]
+            medians: list[Figure] = [statistics.median(one[index] for one in side[1:]) for side in sides]
             table.compare(f"… {phase}", medians, Within())
-        table.compare("… The first approval to landing", [side[0][1] for side in phases.values()], Within())
+        table.compare("… The first approval to landing", [side[0][1] for side in sides], Within())
+        table.compare("Against the script that takes snapshots too", [ours, floor], goal)
 
 
 def run(bench: Bench) -> None:
