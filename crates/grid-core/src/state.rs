@@ -161,6 +161,8 @@ pub fn apply(state: &mut State, event: &Event) {
         Event::SessionClosed { .. } => card.session = None,
         Event::HandedIn { snapshots, .. } => {
             card.handed_in.clone_from(snapshots);
+            // An override was for the work that had failed. A card with no Deliver gets here without having moved.
+            card.delivery.iter_mut().for_each(|delivery| delivery.waived.clear());
             card.approval = None;
         }
         Event::Approved { approval } => card.approval = Some(approval.clone()),

@@ -15,6 +15,13 @@ impl Draft<'_> {
         self.effect(Effect::CleanUp { discard: false, keep_branch: false });
     }
 
+    /// A close that waits on its landing has passed the gates from one stage along one route, and holds for no other.
+    pub(super) fn forget_close(&mut self) {
+        if self.card().delivery.is_some() {
+            self.change_delivery(|delivery| delivery.then_close = false);
+        }
+    }
+
     pub(super) fn cleaned_up(&mut self, saved: &[Snapshot]) {
         if self.card().flight == Some(Flight::Closing) {
             self.emit(Event::CleanedUp { saved: saved.to_vec() });

@@ -255,7 +255,8 @@ impl Draft<'_> {
 
     pub(super) fn checked(&mut self, head: &ObjectId, checked: &Checked, landed: Option<&Landed>) -> Ruled {
         let step = if landed.is_some() { Step::Land } else { Step::Tests };
-        let is_meant = |part: &&Part| self.is_at(step) && part.head.commit == *head && part.landed.is_none();
+        let is_owed = |part: &Part| part.landed.is_none() && (step == Step::Land || part.checked.is_none());
+        let is_meant = |part: &&Part| self.is_at(step) && part.head.commit == *head && is_owed(part);
         let Some(repo) = self.delivery().parts.iter().find(is_meant).map(|part| part.repo().clone()) else {
             return Ok(());
         };
@@ -277,7 +278,8 @@ impl Draft<'_> {
 
     pub(super) fn pushed(&mut self, repo: &Path, commit: &ObjectId, landed: Option<&Landed>) -> Ruled {
         let is_meant = |part: &Part| part.repo() == repo && part.landed.as_ref().unwrap_or(&part.head.commit) == commit;
-        if !self.is_at(Step::Push) || !self.delivery().parts.iter().any(is_meant) {
+        let is_owed = |part: &&Part| part.next() == Some(Step::Push);
+        if !self.is_at(Step::Push) || !self.delivery().parts.iter().filter(is_owed).any(is_meant) {
             return Ok(());
         }
         self.emit(Event::Pushed { commit: commit.clone() });

@@ -100,6 +100,7 @@ impl Draft<'_> {
     pub(super) fn enter(&mut self, to: Stage, work: &[Work]) -> Ruled {
         let from = self.card().stage;
         self.stop_work();
+        self.forget_close();
         let mut asked = Vec::from_iter(if to == Stage::Doing { self.take_back()? } else { None });
         if let Some(planner) = self.card().session.as_ref().filter(|_| (from, to) == (Stage::Prepare, Stage::Doing)) {
             // What the owner said and the planner never read is for the builder now.

@@ -67,6 +67,9 @@ impl Draft<'_> {
                 return Err(self.facts.actor.not_yours(&format!("change the type or difficulty of {slug} now")).into());
             }
         }
+        if fields.kind != current.kind {
+            self.forget_close();
+        }
         self.tell(format!("The card is now {:?}, {}, {}.", fields.title, fields.kind, fields.rung));
         self.emit(Event::Described { fields });
         Ok(())

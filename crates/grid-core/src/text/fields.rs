@@ -39,20 +39,42 @@ impl Fields {
         card.blocked_by.clone_from(&self.blocked_by);
     }
 
+    /// Fields that differ from these in every key.
+    pub(super) fn all_changed(&self) -> Self {
+        fn other<T: Copy + PartialEq>(all: &[T], own: T) -> T {
+            all[usize::from(all[0] == own)]
+        }
+        let slug = |own: Option<&Slug>| Slug { number: own.map_or(1, |own| own.number ^ 1), project: "a".into() };
+        Self {
+            title: other(&["a", "b"], &self.title).into(),
+            stage: other(Stage::ALL, self.stage),
+            kind: other(CardType::ALL, self.kind),
+            rung: other(Rung::ALL, self.rung),
+            parent: Some(slug(self.parent.as_ref())),
+            blocked_by: vec![slug(self.blocked_by.first())],
+        }
+    }
+
     /// Each key with its value as YAML, or none where the key is left out.
     pub(super) fn entries(&self, rev: u32) -> [(&'static str, Option<String>); 7] {
-        let blockers: Vec<_> = self.blocked_by.iter().map(Slug::to_string).collect();
+        let blockers: Vec<_> = self.blocked_by.iter().map(as_yaml).collect();
         [
             // A JSON string is a YAML string, whatever the title looks like.
             ("title", Some(serde_json::Value::from(self.title.as_str()).to_string())),
             ("stage", Some(self.stage.to_string())),
             ("type", Some(self.kind.to_string())),
             ("difficulty", Some(self.rung.to_string())),
-            ("parent", self.parent.as_ref().map(Slug::to_string)),
+            ("parent", self.parent.as_ref().map(as_yaml)),
             ("blocked_by", (!blockers.is_empty()).then(|| format!("[{}]", blockers.join(", ")))),
             ("rev", Some(rev.to_string())),
         ]
     }
+}
+
+/// A slug that was typed by hand may hold signs that YAML would read.
+fn as_yaml(slug: &Slug) -> String {
+    let is_plain = slug.project.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    if is_plain { slug.to_string() } else { serde_json::Value::from(slug.to_string()).to_string() }
 }
 
 /// The owned keys as they stand in a file, before they are checked.

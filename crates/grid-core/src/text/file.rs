@@ -84,8 +84,45 @@ impl CardFile {
 
     pub fn parse(text: &str) -> Result<(Self, Fields), Flaw> {
         let file = Self::split(text)?;
-        let (fields, _) = file.fields()?;
+        let fields = file.checked_fields()?;
         Ok((file, fields))
+    }
+
+    /// The keys that Grid owns, if it can also write them.
+    pub(super) fn checked_fields(&self) -> Result<Fields, Flaw> {
+        let (fields, rev) = self.fields()?;
+        let own = fields.entries(rev.unwrap_or(0)).map(|(key, value)| value.map(|value| line(key, &value)));
+        if !self.head.split_inclusive('\n').all(|written| own.iter().flatten().any(|line| line == written)) {
+            self.check_writable(&fields)?;
+        }
+        Ok(fields)
+    }
+
+    /// YAML has shapes in which a key cannot be added or changed by its line: one `{…}`, an end mark, a shared anchor.
+    fn check_writable(&self, fields: &Fields) -> Result<(), Flaw> {
+        let flaw = |offset: usize, cause: &str| Flaw {
+            line: self.opening.lines().count() + self.head[..offset].lines().count() + 1,
+            cause: format!("Grid could not change its own keys here; {cause}"),
+        };
+        for span in fields.entries(0).iter().filter_map(|(key, _)| self.entries(key).next()) {
+            let after_marks = self.head[span.clone()].split('&').skip(1);
+            let mut anchors = after_marks.filter_map(|rest| rest.split([' ', '\t', '\n', ',', ']']).next());
+            if self.head.contains('*') && anchors.any(|name| self.has_alias(name)) {
+                return Err(flaw(span.start, "write the value out, with no anchor"));
+            }
+        }
+        let (mut trial, other) = (self.clone(), fields.all_changed());
+        for wanted in [other.clone(), Fields { parent: None, blocked_by: Vec::new(), ..other }] {
+            trial.set_fields(&wanted, u32::MAX);
+            if trial.fields() != Ok((wanted, Some(u32::MAX))) {
+                return Err(flaw(0, "write the front matter as plain `key: value` lines"));
+            }
+        }
+        Ok(())
+    }
+
+    fn has_alias(&self, anchor: &str) -> bool {
+        !anchor.is_empty() && self.head.contains(&format!("*{anchor}"))
     }
 
     /// Rewrites the keys whose values differ, keeping a comment at the end of the line.
@@ -120,7 +157,10 @@ impl CardFile {
         self.head.split_inclusive('\n').filter_map(move |line| {
             let start = offset;
             offset += line.len();
-            let name = line.split_once(':')?.0.trim_end().trim_matches(['"', '\'']);
+            let (name, _) = line.split_once(':').filter(|(_, value)| value.starts_with([' ', '\t', '\n']))?;
+            let name = name.trim_end_matches([' ', '\t']);
+            let name =
+                ['"', '\''].iter().find_map(|quote| name.strip_prefix(*quote)?.strip_suffix(*quote)).unwrap_or(name);
             name.eq_ignore_ascii_case(key).then(|| start..offset + continuation(&self.head[offset..]))
         })
     }
@@ -138,7 +178,7 @@ fn continuation(rest: &str) -> usize {
         if line.trim().is_empty() || line.trim_start().starts_with('#') {
             continue;
         }
-        if !line.starts_with([' ', '\t', ']']) && !line.starts_with("- ") {
+        if !line.starts_with([' ', '\t', ']']) && !line.starts_with("- ") && line != "-\n" {
             break;
         }
         length = offset;

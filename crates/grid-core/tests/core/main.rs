@@ -1,11 +1,10 @@
 //! The core, driven by seeded random sequences and by cases.
 
-mod landing;
 mod permission;
 mod plans;
 mod review;
+mod simulation;
 mod text;
-mod world;
 
 use proptest::test_runner::{Config, RngSeed};
 

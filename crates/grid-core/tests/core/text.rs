@@ -88,3 +88,53 @@ proptest! {
         prop_assert!(sections(block).iter().any(|section| section.is_named("Files touched")), "{}", written);
     }
 }
+
+fn merged(base: &str, ours: &str, theirs: &str) -> String {
+    let [base, ours, theirs] = [base, ours, theirs].map(|body| CardFile::split(&format!("---\n---\n{body}")).unwrap());
+    merge(&base, &ours, &theirs, &fields("t")).body
+}
+
+#[test]
+fn a_line_added_while_grid_wrote_the_review_outlives_that_review() {
+    let reviewed = with_review_block("Do it.\n", "Done.", &[], &[]);
+    for (ours, theirs) in [(&*reviewed, "Do it.\nMine.\n"), ("Do it.\nMine.\n", &*reviewed)] {
+        assert!(with_review_block(&merged("Do it.\n", ours, theirs), "Again.", &[], &[]).contains("Mine.\n"));
+    }
+}
+
+#[test]
+fn a_merge_keeps_lines_that_look_like_conflict_marks() {
+    let rules: String = (1..200).flat_map(|length| ["<", "=", ">"].map(|mark| mark.repeat(length) + " x\n")).collect();
+    assert_eq!(merged("a\n", &rules, "b\n"), format!("{rules}b\n"));
+}
+
+#[test]
+fn long_texts_merge_as_short_ones_do_and_rewritten_ones_are_both_kept() {
+    let numbered = |word: &str| -> String { (0..20_000).map(|number| format!("{word} {number}\n")).collect() };
+    let (base, one, other) = (numbered("a"), numbered("b"), numbered("c"));
+    let ours = |text: &str| text.replace("a 5\n", "").replace("a 19000\n", "ours\n");
+    let theirs = |text: &str| text.replace("a 900\n", "theirs\n") + "end\n";
+    assert!(merged(&base, &ours(&base), &theirs(&base)) == ours(&theirs(&base)));
+    assert!(merged(&base, &one, &other) == one + &other);
+}
+
+#[test]
+fn every_kind_of_line_end_reads_as_one() {
+    assert_eq!(clean("a\r\nb\rc\r\r\n"), "a\nb\nc\n\n");
+}
+
+#[test]
+fn front_matter_that_grid_could_not_write_to_is_a_flaw() {
+    for head in ["{\ntitle: a,\nstage: inbox\n}", "title: a\nstage: inbox\n...", "title: &t a\nstage: inbox\nx: *t"] {
+        let flaw = CardFile::parse(&format!("---\n{head}\n---\n")).unwrap_err();
+        assert!(flaw.cause.starts_with("Grid could not change its own keys"), "{head}: {flaw}");
+    }
+    assert!(CardFile::parse("---\ntitle: R&D\nstage: inbox\nx: &x [a]\ny: *x\n---\n").is_ok());
+}
+
+#[test]
+fn a_key_that_only_starts_like_one_of_grids_is_kept() {
+    let (mut file, read) = CardFile::parse("---\ntitle: a\nstage: inbox\ntype:script: yes\n---\n").unwrap();
+    file.set_fields(&read, 1);
+    assert!(file.to_string().contains("\ntype:script: yes\ntype: feature\n"), "{file}");
+}
