@@ -34,7 +34,7 @@ impl Entry {
 
 /// An entry as its file holds it.
 pub fn line(heading: &str, body: &str) -> Result<String, Refusal> {
-    let (heading, body) = (one_line(heading).replace("**", "*\\*"), one_line(body));
+    let (heading, body) = (one_line(heading).replace('*', "\\*"), one_line(body));
     if heading.is_empty() {
         return Err(Refusal::usage("the heading is empty", "say in a few words what to remember"));
     }
@@ -50,7 +50,8 @@ pub fn entries(tab: Tab, file: &str) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
     for line in clean(file).lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')) {
         if let Some(last) = entries.last_mut().filter(|_| line.starts_with([' ', '\t'])) {
-            last.body = one_line(&format!("{} {line}", last.body));
+            last.body.extend((!last.body.is_empty()).then_some(' '));
+            last.body += &one_line(line);
             continue;
         }
         let text = ["- ", "* ", "+ "].iter().find_map(|bullet| line.strip_prefix(bullet)).unwrap_or(line).trim();
@@ -60,7 +61,7 @@ pub fn entries(tab: Tab, file: &str) -> Vec<Entry> {
         entries.push(Entry {
             tab,
             number: entries.len() + 1,
-            heading: heading.replace("*\\*", "**"),
+            heading: heading.replace("\\*", "*"),
             body: body.trim().into(),
         });
     }

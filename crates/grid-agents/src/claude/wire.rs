@@ -164,7 +164,10 @@ pub struct ModelUsage {
 pub fn total(models: &HashMap<String, ModelUsage>) -> Usage {
     let mut total = Usage::default();
     for used in models.values() {
-        let input_tokens = used.input_tokens + used.cache_read_input_tokens + used.cache_creation_input_tokens;
+        let input_tokens = used
+            .input_tokens
+            .saturating_add(used.cache_read_input_tokens)
+            .saturating_add(used.cache_creation_input_tokens);
         total += Usage { input_tokens, output_tokens: used.output_tokens, cost: Money::from_dollars(used.cost_usd) };
     }
     total

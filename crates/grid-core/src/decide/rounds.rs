@@ -1,5 +1,7 @@
 //! Independent rounds: a fresh reviewer, its findings and proofs, and the owner's decision on each.
 
+use std::collections::HashSet;
+
 use super::{Draft, Ruled};
 use crate::{
     Actor, CardType, Code, Effect, NewCard, Refusal, Role, Snapshot, Stage, Work,
@@ -110,7 +112,8 @@ impl Draft<'_> {
                 self.record(ReviewEvent::Retracted { number: finding.number });
             }
         }
-        let is_new = |bullet: &&String| before.bullets.iter().all(|old| old.trim_end() != bullet.trim_end());
+        let known: HashSet<_> = before.bullets.iter().map(|old| old.trim_end()).collect();
+        let is_new = |bullet: &&String| !known.contains(bullet.trim_end());
         for bullet in after.bullets.iter().filter(is_new).take(MOST_FINDINGS) {
             match (Point::read(bullet), round.findings.iter().find(|finding| finding.point.is_written_as(bullet))) {
                 (Some(_), Some(earlier)) if earlier.is_recorded && !text_rules => {}

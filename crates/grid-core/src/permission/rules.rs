@@ -64,7 +64,7 @@ impl Rule {
             (Call::Shell(_), RuleKind::Deny | RuleKind::Deploy, _) => shell::runs(text, &self.pattern),
             (Call::Shell(_), _, Some(start)) => format!("{text} ").starts_with(start) && shell::is_single(text),
             (.., Some(start)) => format!("{text}/").starts_with(start),
-            (.., None) => text == self.pattern.trim_end(),
+            (.., None) => text.trim_end() == self.pattern.trim_end(),
         }
     }
 }

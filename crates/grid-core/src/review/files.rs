@@ -118,7 +118,7 @@ impl Hunk {
         let (old, rest) = header.strip_prefix("@@ -")?.split_once(" +")?;
         let ((start, removed), (_, added)) = (range(old)?, range(rest.split(' ').next()?)?);
         // A hunk that removes nothing names the line before it.
-        Some(Self { start: start + u32::from(removed == 0), removed, added })
+        Some(Self { start: start.checked_add(u32::from(removed == 0))?, removed, added })
     }
 }
 

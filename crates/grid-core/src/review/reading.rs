@@ -1,5 +1,7 @@
 //! A card as its reviewer reads it: the plan against what was approved, and every section in its row.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -63,10 +65,11 @@ impl State {
         rows.notes = eyes.rest();
         let text = gathered(body, ADVERSARIAL_REVIEW).rest().join("\n");
         rows.also.extend((!text.is_empty()).then_some(Row { heading: ADVERSARIAL_REVIEW.into(), text }));
-        let drawn: Vec<_> = [NEEDS_YOUR_EYES, ADVERSARIAL_REVIEW].iter().flat_map(|name| family(body, name)).collect();
+        let drawn = [NEEDS_YOUR_EYES, ADVERSARIAL_REVIEW].iter().flat_map(|name| family(body, name));
+        let drawn: HashSet<_> = drawn.map(|section| section.start).collect();
 
         let handover = last_block(body, "Review").map_or(0, |block| block.start);
-        for section in sections(body).into_iter().filter(|section| drawn.iter().all(|one| one.start != section.start)) {
+        for section in sections(body).into_iter().filter(|section| !drawn.contains(&section.start)) {
             let (text, is_current) = (body[section.text.clone()].trim().to_owned(), section.start >= handover);
             let row = match section.heading.to_lowercase().trim_end_matches(':') {
                 "assumptions" => Some(&mut rows.assumptions),
@@ -103,11 +106,15 @@ impl State {
                 Listed::read(text).bullets.iter().map(unticked).collect()
             };
             let (then, now) = (bullets(text), bullets(last_block(body, "Plan").map_or("", |block| &body[block])));
+            let [was_there, is_there] = [&then, &now].map(HashSet::<_>::from_iter);
             steps.extend(
-                then.iter()
-                    .map(|line| step(None, line, if now.contains(line) { "" } else { "reworded or dropped" }.into())),
+                then.iter().map(|line| {
+                    step(None, line, if is_there.contains(line) { "" } else { "reworded or dropped" }.into())
+                }),
             );
-            steps.extend(now.iter().filter(|line| !then.contains(line)).map(|line| step(None, line, "added".into())));
+            steps.extend(
+                now.iter().filter(|line| !was_there.contains(line)).map(|line| step(None, line, "added".into())),
+            );
         }
         let added = current.nodes.iter().filter(|node| approved.node(&node.id).is_none());
         steps.extend(added.map(|node| step(Some(&node.id), &node.title, "added".into())));

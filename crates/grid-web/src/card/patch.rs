@@ -36,7 +36,8 @@ fn header(line: &str) -> Option<Hunk<'_>> {
     let (ranges, heading) = line.strip_prefix("@@ -")?.split_once(" @@")?;
     let (old, new) = ranges.split_once(" +")?;
     // An empty range names the line before it.
-    let start = |range: &str| Some(range.split(',').next()?.parse::<u32>().ok()? + u32::from(range.ends_with(",0")));
+    let start =
+        |range: &str| range.split(',').next()?.parse::<u32>().ok()?.checked_add(u32::from(range.ends_with(",0")));
     Some(Hunk { old_start: start(old)?, new_start: start(new)?, heading: heading.trim(), lines: Vec::new() })
 }
 
@@ -60,7 +61,8 @@ impl<'a> Patch<'a> {
                 hunk.lines.last_mut().into_iter().for_each(|last| last.lacks_line_end = true);
                 continue;
             }
-            let take = |count: &mut u32, is_its: bool| is_its.then(|| std::mem::replace(count, *count + 1));
+            let take =
+                |count: &mut u32, is_its: bool| is_its.then(|| std::mem::replace(count, count.saturating_add(1)));
             hunk.lines.push(Line {
                 old: take(&mut old, mark != "+"),
                 new: take(&mut new, mark != "-"),
