@@ -162,7 +162,7 @@ impl World {
     }
 
     pub fn edit_text(&mut self, card: usize) {
-        let actor = self.agent(card).filter(|_| self.dice.one_in(3)).unwrap_or(Actor::File);
+        let actor = if self.dice.one_in(2) { Actor::File } else { self.anyone(card) };
         let (key, value) = match self.dice.below(6) {
             0 => return self.save(card, actor, |text| text.replace(FIRST_LINE, &format!("{FIRST_LINE}{UNFINISHED}"))),
             1 => {
