@@ -2,7 +2,7 @@
 
 use super::{Draft, Ruled};
 use crate::{
-    Command, Effect, Event, Refusal,
+    Actor, Command, Effect, Event, Refusal,
     text::{CardFile, FILE_CAP_BYTES, Fields, clean, merge, too_large, union},
 };
 
@@ -35,7 +35,10 @@ impl Draft<'_> {
         }
         if asked.stage != was.stage && asked.stage != current.stage {
             let command = Command::Move { to: asked.stage, overrides: Vec::new() };
-            self.effect(Effect::Submit { card: self.slug(), actor: self.facts.actor.clone(), command });
+            // The owner's own move could approve, or wait for a flight whose effects are in line behind this one.
+            let is_session = matches!(self.facts.actor, Actor::Session { .. });
+            let actor = if is_session { self.facts.actor.clone() } else { Actor::File };
+            self.effect(Effect::Submit { card: self.slug(), actor, command });
         }
         Ok(())
     }

@@ -36,9 +36,14 @@ fn nested(note: &str) -> String {
                 outer_level = Some(section.level);
             }
             let marks = "#".repeat(usize::from(3 + depth).min(6));
-            let aside =
-                if section.is_named(FILES_TOUCHED) || section.is_named(BRANCH) { ", as the note has it" } else { "" };
+            // Written out again without its escapes, it may read as another name.
+            let reread = self::sections(&format!("# {}", section.heading));
+            let poses = reread.iter().chain([section]).any(|one| one.is_named(FILES_TOUCHED) || one.is_named(BRANCH));
+            let aside = if poses { ", as the note has it" } else { "" };
             let _ = writeln!(out, "{marks} {}{aside}", known.unwrap_or(&section.heading));
+        } else if !out.is_empty() && !out.ends_with("\n\n") {
+            // The lines on either side of it must not join into a heading.
+            out.push('\n');
         }
         out += &note[section.text.clone()];
     }

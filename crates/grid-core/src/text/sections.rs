@@ -79,7 +79,8 @@ pub(crate) fn sealed(text: &str) -> String {
     let open = Parser::new(&probe).into_offset_iter().find_map(|(event, span)| match event {
         _ if span.end < probe.len() => None,
         Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
-            Some(probe[span].trim_start().chars().take_while(|c| matches!(c, '`' | '~')).collect())
+            let fence = probe[span].trim_start();
+            Some(fence.chars().take_while(|mark| fence.starts_with(*mark)).collect())
         }
         Event::Start(Tag::HtmlBlock) => Some(html_closer(&probe[span]).to_owned()),
         _ => None,

@@ -74,3 +74,14 @@ fn one_repositorys_outcome_twice_does_not_start_the_next_ones_step_again() {
     }
     assert_eq!((world.card(0).stage, world.card(0).landed.len()), (Stage::Verify, 2));
 }
+
+#[test]
+fn an_edited_stage_never_waits_for_a_landing_that_is_in_line_behind_it() {
+    let mut world = approved(CardType::Bug, 1);
+    fail_landing(&mut world, Step::Land);
+    let base = world.cards[0].state.render(None);
+    ask(&mut world, Command::Edit { text: base.replace("stage: deliver", "stage: close"), base });
+    ask(&mut world, Command::Land);
+    world.come_to_rest();
+    assert_eq!(world.card(0).landed.len(), 1);
+}

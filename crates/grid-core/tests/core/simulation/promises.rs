@@ -203,7 +203,10 @@ impl World {
         }
         for effect in &decision.effects {
             if let Effect::Submit { actor: submitter, .. } = effect {
-                assert!(submitter == actor || *submitter == Actor::Grid, "promise 4: {actor} became {submitter}");
+                assert!(
+                    submitter == actor || matches!(submitter, Actor::Grid | Actor::File),
+                    "promise 4: {actor} became {submitter}"
+                );
             }
         }
         let is_filing = matches!(request.command, Command::File(_));
