@@ -2,6 +2,8 @@
 
 use std::{fmt, ops::Range};
 
+use serde::de::IgnoredAny;
+
 use super::{Fields, clean, fields::Written, yaml};
 use crate::Refusal;
 
@@ -105,7 +107,11 @@ impl CardFile {
             cause: format!("Grid could not change its own keys here; {cause}"),
         };
         for span in fields.entries(0).iter().filter_map(|(key, _)| self.entries(key).next()) {
-            let after_marks = self.head[span.clone()].split('&').skip(1);
+            let entry = &self.head[span.clone()];
+            if !entry.contains(": *") && yaml::read::<IgnoredAny>(entry).is_err() {
+                return Err(flaw(span.start, "indent the lines that continue this one"));
+            }
+            let after_marks = entry.split('&').skip(1);
             let mut anchors = after_marks.filter_map(|rest| rest.split([' ', '\t', '\n', ',', ']']).next());
             if self.head.contains('*') && anchors.any(|name| self.has_alias(name)) {
                 return Err(flaw(span.start, "write the value out, with no anchor"));

@@ -134,7 +134,8 @@ impl World {
                 assert!(is_owners && !reason.trim().is_empty(), "promise 7: overridden by {}: {reason:?}", facts.actor);
             }
         }
-        let Some((policy, stages)) = asked else { return };
+        // A request that was overtaken while its gates ran comes to nothing.
+        let Some((policy, stages)) = asked.as_ref().filter(|_| *decision != Decision::default()) else { return };
         let stored = &mut self.cards[*card];
         if let Some(refusal) = &decision.refusal {
             if let Some(Detail::Gate(block)) = refusal.detail.as_deref() {
