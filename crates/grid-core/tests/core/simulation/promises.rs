@@ -219,7 +219,8 @@ impl World {
         }
         if let Actor::Session { id, role, card } = actor {
             let (is_own, is_subcard) = (*card == before.slug, before.parent.as_ref() == Some(card));
-            assert!(is_own || is_subcard || is_filing || after == before, "promise 4: {id} changed another card");
+            let changes_nothing = decision.events.iter().all(|event| matches!(event, Event::MoveRefused { .. }));
+            assert!(is_own || is_subcard || is_filing || changes_nothing, "promise 4: {id} changed another card");
             let is_open = before.session.as_ref().is_some_and(|session| session.id == *id);
             let may_move = match role {
                 Role::Builder if is_subcard => after.stage <= Stage::Review,
