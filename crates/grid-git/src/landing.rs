@@ -22,19 +22,25 @@ pub struct Making {
     pub card: Slug,
     pub style: Style,
     pub message: String,
-    pub merge_message: String,
     pub timeout: Duration,
 }
 
 impl Making {
+    /// For the commit of what the card left uncommitted.
     pub async fn of(state: &State, checkout: &Checkout) -> Result<Self, Refusal> {
-        Ok(Self {
-            card: state.card.slug.clone(),
-            style: state.settings.style,
-            message: state.commit_message(follows_convention(checkout).await?),
-            merge_message: format!("Merge {}: {}", checkout.branch, state.card.title),
-            timeout: timeout(state),
-        })
+        Ok(Self::saying(state, state.commit_message(follows_convention(checkout).await?)))
+    }
+
+    /// For the commit that lands it.
+    pub async fn of_landing(state: &State, checkout: &Checkout) -> Result<Self, Refusal> {
+        match state.settings.style {
+            Style::Merge => Ok(Self::saying(state, format!("Merge {}: {}", checkout.branch, state.card.title))),
+            Style::Squash | Style::Rebase => Self::of(state, checkout).await,
+        }
+    }
+
+    fn saying(state: &State, message: String) -> Self {
+        Self { card: state.card.slug.clone(), style: state.settings.style, message, timeout: timeout(state) }
     }
 }
 
@@ -131,11 +137,11 @@ impl Repositories {
             }
         }
         if last_tree.as_ref() != Some(merged) {
-            let (parents, message) = match making.style {
-                Style::Merge => (vec![tip, head], &making.merge_message),
-                Style::Squash | Style::Rebase => (vec![commits.last().unwrap_or(tip)], &making.message),
+            let parents = match making.style {
+                Style::Merge => vec![tip, head],
+                Style::Squash | Style::Rebase => vec![commits.last().unwrap_or(tip)],
             };
-            commits.push(self.commit_tree(&git, signing, merged, &parents, message).await?);
+            commits.push(self.commit_tree(&git, signing, merged, &parents, &making.message).await?);
         }
         Ok(commits)
     }

@@ -78,28 +78,31 @@ pub(crate) async fn read_work(card: &Card, checkout: &Checkout) -> Result<Work, 
         None => committed.clone(),
     };
     let handed_in = card.handed_in.iter().find(|handed_in| handed_in.repo == checkout.repo);
-    let (mut merged, mut conflicts, mut changes, mut concerns) =
-        (Some(base_tree.clone()), Vec::new(), Vec::new(), None);
-    if snapshot.commit != base_tip {
-        let (tried, fork) = tokio::try_join!(
-            merge(&repo, &base_tip, &snapshot.commit),
-            merge_base(&repo, &base_tip, &snapshot.commit)
-        )?;
-        ((merged, conflicts), changes) = (tried, changes::raw(&repo, &fork, &snapshot.tree).await?);
-        if handed_in != Some(&snapshot) {
-            let has_checks = config(&checkout.repo).is_ok_and(|config| !config.checks.is_empty());
-            let read = changes::concerns(&repo, [&fork, &snapshot.commit], &changes, has_checks);
-            concerns = Some(tokio::try_join!(read, keep(&card.slug, &repo, &snapshot.commit))?.0);
-        }
-    }
+    let is_new = snapshot.commit != base_tip && handed_in != Some(&snapshot);
+    let merging = async {
+        let (merged, conflicts) = match snapshot.commit == base_tip {
+            true => (Some(base_tree.clone()), Vec::new()),
+            false => merge(&repo, &base_tip, &snapshot.commit).await?,
+        };
+        let reviewed = handed_in.map(|handed_in| compare(&repo, handed_in, &snapshot, &merged, &base_tip));
+        let reviewed = OptionFuture::from(reviewed).await.transpose()?;
+        let uncommitted = changed_between(&repo, &committed.tree, &snapshot.tree).await?;
+        OptionFuture::from(is_new.then(|| keep(&card.slug, &repo, &snapshot.commit))).await.transpose()?;
+        Ok::<_, Refusal>((merged, conflicts, reviewed, uncommitted))
+    };
+    let diffing = async {
+        let fork = merge_base(&repo, &base_tip, &snapshot.commit).await?;
+        let changes =
+            if fork == snapshot.commit { Vec::new() } else { changes::raw(&repo, &fork, &snapshot.tree).await? };
+        let has_checks = || config(&checkout.repo).is_ok_and(|config| !config.checks.is_empty());
+        let concerns = is_new.then(|| changes::concerns(&repo, [&fork, &snapshot.commit], &changes, has_checks()));
+        let concerns = OptionFuture::from(concerns).await.transpose()?;
+        Ok((changes, concerns))
+    };
+    let ((merged, conflicts, reviewed, uncommitted), (changes, concerns)) = tokio::try_join!(merging, diffing)?;
     let names = changes.iter().flat_map(|change| change.old_path.iter().chain([&change.path]));
     let files = BTreeSet::from_iter(names).into_iter().map(|name| checkout.path.join(name)).collect();
     let contents = changes.iter().map(|change| (change.path.clone(), change.content())).collect();
-    let reviewed = match handed_in {
-        Some(handed_in) => Some(compare(&repo, handed_in, &snapshot, &merged, &base_tip).await?),
-        None => None,
-    };
-    let uncommitted = changed_between(&repo, &committed.tree, &snapshot.tree).await?;
     let is_delivered =
         card.landed.iter().any(|landed| (&landed.repo, &landed.work) == (&checkout.repo, &snapshot.tree));
     let head = committed.commit;
@@ -125,7 +128,7 @@ pub(crate) async fn keep(card: &Slug, repo: &Git, commit: &ObjectId) -> Result<(
 }
 
 pub(crate) async fn merge_base(repo: &Git, base: &ObjectId, commit: &ObjectId) -> Result<ObjectId, Refusal> {
-    repo.id(["merge-base", &base.0, &commit.0]).await
+    if base == commit { Ok(base.clone()) } else { repo.id(["merge-base", &base.0, &commit.0]).await }
 }
 
 fn disowned(checkout: &Checkout) -> Refusal {

@@ -45,7 +45,7 @@ impl Daemon {
                 });
             }
         }
-        let (making, part) = (Making::of(&witness.state, &checkout).await?, part.clone());
+        let (making, part) = (Making::of_landing(&witness.state, &checkout).await?, part.clone());
         Ok(self
             .repositories
             .land(Landing { checkout, part, making, moves_base, skips_checks, expects_company, witness })
