@@ -42,6 +42,40 @@ fn a_restore_brings_the_board_back_and_keeps_what_it_replaces() {
 }
 
 #[test]
+fn nothing_that_was_under_way_goes_on_by_itself_after_a_restore() {
+    let grid = Grid::shop();
+    grid.repo.commit(
+        "grid.toml",
+        format!("checks.test = 'until [ -e {}/go ]; do sleep 0.05; done'\n", grid.root.display()).as_str(),
+    );
+    let base = grid.repo.git("rev-parse main");
+    grid.begin("Landing").write("b.txt", "two\n");
+    grid.approve(1);
+    grid.begin("Discarded").write("c.txt", "three\n");
+    grid.set_agent("echo >>$ROOT/turns; sleep 60");
+    grid.begin("Building");
+    eventually("the agent runs", || grid.root.join("turns").exists());
+    grid.ok("backup ../folder/");
+    grid.ok("review reject 2 --close");
+
+    let file = fs::read_dir(grid.root.join("folder")).unwrap().next().unwrap().unwrap().path();
+    grid.ok(&format!("restore {}", file.display()));
+    write(grid.root.join("go"), "");
+    for (number, words) in [(1, "under way"), (2, "refs/grid/shop-2/"), (3, "under way")] {
+        assert_has(grid.wait_held(number), words);
+    }
+    grid.ok("restart");
+    assert_eq!((grid.repo.git("rev-parse main"), read(grid.root.join("turns"))), (base, "\n".into()));
+
+    grid.ok("card move 1 deliver");
+    eventually("it lands", || grid.repo.path.join("b.txt").exists());
+    grid.ok("card move 3 doing");
+    eventually("the agent goes on", || read(grid.root.join("turns")) == "\n\n");
+    grid.ok("card move 2 doing");
+    eventually("the worktree is made again", || grid.home.join("worktrees/shop-2/a.txt").exists());
+}
+
+#[test]
 fn a_backup_taken_under_load_is_of_one_moment() {
     let (grid, is_done) = (Grid::shop(), AtomicBool::new(false));
     grid.ok("card new 0");
@@ -81,17 +115,21 @@ fn a_backup_carries_the_signing_key_and_edits_that_grid_has_not_seen() {
     assert_has(grid.ok("backup .."), "2 cards backed up");
 
     let other = Grid::stopped();
-    let own_key = other.ok("receipt key");
     let file = fs::read_dir(&grid.root).unwrap().map(|entry| entry.unwrap().path());
     let file = file.filter(|path| path.extension().is_some_and(|extension| extension == "zip")).last().unwrap();
-    let replaced = other.data(&format!("restore {}", file.display()))["replaced"].take();
+    let restore = format!("restore {}", file.display());
+    other.ok(&restore);
     assert_eq!(other.data("status")["running"], false);
     other.ok("start");
     assert_has(other.ok("card show 1"), "By hand.");
     assert_eq!(read(other.file(2)), "---\ntitle: [broken\n");
     assert_eq!(other.ok("receipt key"), key);
-    assert_ne!(own_key, key);
-    assert_has(read(format!("{}/receipt-key.pem", replaced.as_str().unwrap())), "PRIVATE KEY");
+
+    let third = Grid::stopped();
+    let own_key = third.ok("receipt key");
+    let kept = third.data(&restore)["other_key"].take();
+    assert_eq!(third.ok("receipt key"), own_key);
+    assert_eq!(read(kept.as_str().unwrap()), read(grid.home.join("receipt-key.pem")));
 }
 
 #[test]

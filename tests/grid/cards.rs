@@ -5,8 +5,10 @@ use crate::support::*;
 #[test]
 fn a_search_finds_the_same_cards_before_and_after_their_words_are_indexed() {
     let grid = Grid::shop();
+    let long = format!("x{}", "é".repeat(20_000));
     let many: String = ('a'..='z').map(|letter| format!("pre{letter} ")).collect();
-    for (title, body) in [("Login form", "sign-in fails"), ("Logging", &many), ("修复登录", "Log in"), ("Gone", "log")]
+    for (title, body) in
+        [("Login form", "sign-in fails"), ("Logging", &many), ("修复登录", "Log in"), ("Gone", "log"), ("Long", &long)]
     {
         grid.ok(&format!("card new '{title}' --body '{body}'"));
     }
@@ -28,6 +30,8 @@ fn a_search_finds_the_same_cards_before_and_after_their_words_are_indexed() {
         ("pre", &[2]),
         ("登录", &[3]),
         ("ogin", &[]),
+        ("xé", &[5]),
+        ("w", &[]),
     ];
     for round in 0..2 {
         check(&expected);

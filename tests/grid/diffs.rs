@@ -120,3 +120,27 @@ fn each_look_at_the_work_is_what_git_would_add_then() {
     worktree.write("a.txt", "one\n");
     assert_eq!(changed(), [".env", ".gitignore"]);
 }
+
+#[test]
+fn the_files_of_what_was_a_nested_repository_are_never_lost() {
+    let grid = Grid::shop();
+    for (number, is_staged) in [(1, false), (2, true)] {
+        let worktree = grid.begin("Work");
+        worktree.git("init -q app");
+        worktree.write("app/main.txt", "kept\n").git("-C app add .");
+        worktree.git("-C app commit -qm Start");
+        if is_staged {
+            worktree.git("add app");
+        }
+        grid.ok(&format!("card diff {number}"));
+        std::fs::remove_dir_all(worktree.path.join("app/.git")).unwrap();
+        let closing = grid.run(&format!("review reject {number} --close"));
+        if is_staged {
+            closing.refused(4, "for a submodule");
+        } else {
+            closing.ok();
+            grid.ok("card undo 1");
+        }
+        assert_eq!(worktree.read("app/main.txt"), "kept\n");
+    }
+}

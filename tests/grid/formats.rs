@@ -28,15 +28,17 @@ fn assert_covers(now: &Value, then: &Value, place: &str) {
     }
 }
 
+fn assert_same_answer(grid: &Grid, verb: &str) {
+    let now = grid.ok(&format!("{verb} --json")).replace(grid.root.to_str().unwrap(), MADE_IN);
+    let [now, then] =
+        [now, read(grid.root.join("answers").join(verb))].map(|text| serde_json::from_str(&text).unwrap());
+    assert_covers(&now, &then, verb);
+}
+
 fn assert_answers_as_it_did(grid: &Grid) {
     let answers: Vec<_> = fs::read_dir(grid.root.join("answers")).unwrap().map(Result::unwrap).collect();
     assert_eq!(answers.len(), 15);
-    for answer in answers {
-        let verb = answer.file_name().into_string().unwrap();
-        let now = grid.ok(&format!("{verb} --json")).replace(grid.root.to_str().unwrap(), MADE_IN);
-        let [now, then] = [now, read(answer.path())].map(|text| serde_json::from_str(&text).unwrap());
-        assert_covers(&now, &then, &verb);
-    }
+    answers.iter().for_each(|answer| assert_same_answer(grid, answer.file_name().to_str().unwrap()));
     let rows = grid.ok("card ls");
     assert_has(&rows, "shop-1  close    shop  1 Built 1\n");
     assert_has(&rows, "starts when shop-3 closes");
@@ -70,7 +72,17 @@ fn a_backup_of_each_format_restores() {
     fs::remove_dir_all(grid.home.join("workspace")).unwrap();
     grid.ok("restore backup.zip");
     grid.ok("start");
-    assert_answers_as_it_did(&grid);
+    for verb in
+        ["card show 1", "card history 1", "card show 4", "card history 4", "plugin ls", "memory ls --project shop"]
+    {
+        assert_same_answer(&grid, verb);
+    }
+    // The fixture has no worktrees.
+    for (number, stage) in [(2, "review"), (3, "prepare")] {
+        assert_has(grid.wait_held(number), "its worktree has gone");
+        assert_eq!(grid.card(number)["stage"], stage);
+    }
+    assert_eq!(grid.data("execution status --card 3")["plan"]["nodes"][0]["title"], "Do it");
 }
 
 #[test]

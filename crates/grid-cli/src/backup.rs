@@ -35,27 +35,21 @@ struct BackedUp {
     cards: u32,
 }
 
-#[derive(Serialize)]
-struct Restored {
-    cards: u32,
-    /// Holds what the workspace had before.
-    replaced: PathBuf,
-}
-
 pub fn back_up(cx: &Context, Backup { file }: Backup) -> Done {
     owner_only("back up the workspace")?;
-    let (home, usual) = (&cx.places.home.root, cx.places.home.root.join("backups"));
-    if file.is_none() && home.is_dir() {
-        std::fs::create_dir_all(&usual).map_err(|error| Refusal::file(&usual, error))?;
+    let home = &cx.places.home;
+    let file = file.unwrap_or_else(|| home.root.join("backups/"));
+    if file.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        home.create().and_then(|()| std::fs::create_dir_all(&file)).map_err(|error| Refusal::file(&file, error))?;
     }
-    let mut file = Places::real(&file.unwrap_or(usual))?;
+    let mut file = Places::real(&file)?;
     if file.is_dir() {
         file.push(format!("grid-{}.zip", timestamp(grid_store::now()).replace(':', "")));
     }
     if file.exists() {
         return Err(Refusal::usage(format!("{} exists", file.display()), "name a file that does not"));
     }
-    let done = BackedUp { cards: grid_store::back_up(&cx.workspace(), &home.join(KEY_FILE), &file)?, file };
+    let done = BackedUp { cards: grid_store::back_up(&cx.workspace(), &home.root.join(KEY_FILE), &file)?, file };
     cx.answer(&done, |text| _ = text.line(format!("{} backed up to {}", cards(done.cards), done.file.display())))
 }
 
@@ -65,12 +59,21 @@ pub fn restore(cx: &Context, Restore { file, stop }: Restore) -> Done {
     let (unpacked, home) = (Unpacked::new(&file, &cx.places.workspace)?, &cx.places.home);
     let was_running = cx.daemon()?.is_some() && daemon::halt(cx, &stop)?.is_some();
     home.create().map_err(|error| Refusal::file(&home.root, error))?;
-    let done = Restored { cards: unpacked.cards, replaced: unpacked.put_in_place(&home.root.join(KEY_FILE))? };
+    let done = unpacked.put_in_place(&home.root.join(KEY_FILE)).map_err(|refusal| Refusal {
+        fix: format!("{}; then grid restore again, and grid start", refusal.fix),
+        ..refusal
+    })?;
     if was_running {
         daemon::ensure_running(cx)?;
     }
     cx.answer(&done, |text| {
         text.line(format!("{} restored", cards(done.cards))).labelled("replaced", done.replaced.to_string_lossy());
+        if let Some(key) = &done.other_key {
+            text.labelled("note", format!("its receipts have another key; verify them with --key {}", key.display()));
+        }
+        for part in &done.unlinked {
+            text.labelled("note", format!("{} is no longer a link; what it led to is left as it is", part.display()));
+        }
     })
 }
 

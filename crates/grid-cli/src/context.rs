@@ -9,7 +9,7 @@ use std::{
 
 use grid_agents::TOKEN_VARIABLE;
 use grid_api::{Client, DaemonFile, Route};
-use grid_core::{CardRef, Refusal, Slug};
+use grid_core::{CardRef, Code, Refusal, Slug};
 use grid_store::{Layout, Projects, Reader};
 use gridd::{Board, Places, Read};
 use indexmap::IndexMap;
@@ -96,7 +96,12 @@ impl Context {
             None => Reader::open(layout).map_err(|refusal| Refusal { fix: "grid start".into(), ..refusal })?,
         };
         let projects = self.projects()?;
-        let reply = request.answer(&Board { reader: &reader, projects: &projects })?;
+        // A start migrates an older database, and recovers a damaged one.
+        let reply =
+            request.answer(&Board { reader: &reader, projects: &projects }).map_err(|refusal| match refusal.code {
+                Code::Failure => Refusal { fix: "grid start".into(), ..refusal },
+                _ => refusal,
+            })?;
         if !self.output.json {
             Text::default().labelled("note", "the daemon is not running, so this is read from disk").print_aside();
         }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, env, io::Read};
 
-use grid_api::ListLines;
+use grid_api::ListCards;
 use grid_core::{Refusal, SessionStatus, text::counted};
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -96,7 +96,7 @@ fn running_sessions(cx: &Context) -> Result<usize, Refusal> {
     if cx.daemon()?.is_none() {
         return Ok(0);
     }
-    let open = grid_api::ListCards { stage: None, project: None, open: true, needs_me: false };
-    let sessions = cx.call(&ListLines(open))?.cards.into_iter().filter_map(|card| card.session);
+    let open = ListCards { stage: None, project: None, open: true, needs_me: false };
+    let sessions = cx.call(&open)?.cards.into_iter().filter_map(|card| card.session);
     Ok(sessions.filter(|session| session.status == SessionStatus::Running).count())
 }

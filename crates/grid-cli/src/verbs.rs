@@ -111,7 +111,10 @@ pub enum Verb {
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder
-    Man { folder: std::path::PathBuf },
+    Man {
+        /// Such as ~/.local/share/man/man1
+        folder: std::path::PathBuf,
+    },
     /// Show the version, and whether this is a packaged build
     Version,
     /// Show this table, or the guidance that agents work under

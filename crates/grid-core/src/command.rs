@@ -81,6 +81,10 @@ pub enum Command {
     Unblock,
     /// Gives a held masterplan's builder another turn, now that one of its subcards is free.
     Resume,
+    /// Holds a card that comes back from a backup in the middle of something, or whose worktree has gone since.
+    Suspend {
+        lacks_worktree: bool,
+    },
     Describe(Changes),
     Remove,
     /// `revision` is the one that the author last saw.

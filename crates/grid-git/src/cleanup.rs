@@ -84,7 +84,13 @@ pub(crate) async fn require_no_nested_work(checkout: &Checkout, work: &Work) -> 
     let links =
         split_nul(&listing).filter(|entry| entry.starts_with("160000")).filter_map(|entry| entry.split_once('\t'));
     let folders: Vec<_> = links.map(|(_, name)| checkout.path.join(name)).collect();
-    for folder in folders.iter().filter(|folder| folder.join(".git").exists()) {
+    for folder in folders.iter().filter(|folder| folder.read_dir().is_ok_and(|mut files| files.next().is_some())) {
+        if !folder.join(".git").exists() {
+            return Err(Refusal::contract(
+                format!("git takes {} for a submodule, so the files in it are nowhere else", folder.display()),
+                "run `git rm --cached` on that folder, or move it out of the worktree, then close the card again",
+            ));
+        }
         let git = Git::at(folder).configured("core.fsmonitor=false");
         let unpushed = git.read(["rev-list", "-1", "HEAD", "--branches", "--not", "--remotes"]).await?;
         if !unpushed.is_empty() || !git.read(["status", "--porcelain"]).await?.is_empty() {

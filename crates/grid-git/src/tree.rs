@@ -65,7 +65,9 @@ async fn add_all(git: &Git, index: &Path, held: Option<Added>) -> Result<(Added,
     let before = index.with_extension("before");
     copy_index(index, &before).map_err(|error| Refusal::file(index, error))?;
     let (earlier, git) = (git.clone().with("GIT_INDEX_FILE", before), git.clone().with("GIT_INDEX_FILE", index));
-    let has_changed = !git.read(["add", "--all", "--verbose"]).await?.is_empty();
+    let said = git.read(["add", "--all", "--verbose"]).await?;
+    // Only a nested repository is added as a folder. Its entry would hide the files there if it stopped being one.
+    let (has_changed, has_nested) = (!said.is_empty(), said.lines().any(|line| line.ends_with("/'")));
     let differs = has_changed || held.as_ref().is_some_and(|held| held.differs);
     let tree = async {
         match held.filter(|_| !has_changed) {
@@ -76,7 +78,7 @@ async fn add_all(git: &Git, index: &Path, held: Option<Added>) -> Result<(Added,
     // A tracked file that is gone for now counts too, so this looks at the index as it was, and at HEAD.
     let ignored = ["ls-files", "--cached", "--with-tree=HEAD", "--ignored", "--exclude-standard"];
     let (tree, may_keep) = tokio::try_join!(tree, async { Ok(!differs || earlier.read(ignored).await?.is_empty()) })?;
-    Ok((Added { tree, differs }, may_keep))
+    Ok((Added { tree, differs }, may_keep && !has_nested))
 }
 
 /// git trusts a file's size and time only if they are older than the index, so the copy keeps the index's own time.

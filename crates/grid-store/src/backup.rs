@@ -1,30 +1,22 @@
-//! A workspace as one zip file, and putting such a file back.
+//! A workspace as one zip file.
 
 use std::{
-    fs::{self, File},
-    io::{self, BufReader, BufWriter, Write},
+    fs::File,
+    io::{self, BufWriter, Write},
     os::unix::fs::PermissionsExt,
-    path::{Path, PathBuf},
+    path::Path,
 };
 
-use grid_core::{Refusal, Settings, config::from_toml};
-use rusqlite::Connection;
-use tempfile::{NamedTempFile, TempDir};
+use grid_core::Refusal;
+use tempfile::NamedTempFile;
 use walkdir::WalkDir;
-use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
+use zip::{ZipWriter, write::SimpleFileOptions};
 
-use crate::{
-    Layout, Projects, Reader,
-    error::Error,
-    files::is_leftover,
-    read_text, refuse_newer,
-    schema::{self, Header},
-    write_durably, writer,
-};
+use crate::{Layout, Reader, files::is_leftover, schema};
 
-const VERSION: u32 = 1;
-const MANIFEST: &str = "grid-backup.toml";
-const KEY: &str = "receipt-key.pem";
+pub(crate) const VERSION: u32 = 1;
+pub(crate) const MANIFEST: &str = "grid-backup.toml";
+pub(crate) const KEY: &str = "receipt-key.pem";
 
 /// Writes the workspace as it stands at one moment, with the key that signs its receipts, and returns how many cards it
 /// has. The daemon may be running.
@@ -87,67 +79,4 @@ impl Archive {
         };
         add().map_err(|error| Refusal::file(path, error))
     }
-}
-
-/// A backup that has been unpacked beside the workspace and found sound. Nothing has been replaced yet.
-pub struct Unpacked {
-    pub cards: u32,
-    folder: TempDir,
-    workspace: Layout,
-}
-
-impl Unpacked {
-    pub fn new(backup: &Path, workspace: &Layout) -> Result<Self, Refusal> {
-        let unusable = |cause: &dyn std::fmt::Display| {
-            let message = format!("{} cannot be restored: {cause}", backup.display());
-            Refusal::contract(message, "name a whole file that grid backup wrote; nothing has been changed")
-        };
-        let file = File::open(backup).map_err(|error| unusable(&error))?;
-        let mut zip = ZipArchive::new(BufReader::new(file)).map_err(|error| unusable(&error))?;
-        let manifest = zip.by_name(MANIFEST).map_err(|_| unusable(&"it is not a backup of Grid's"))?;
-        let manifest = io::read_to_string(io::Read::take(manifest, 4096)).map_err(|error| unusable(&error))?;
-        refuse_newer(backup, from_toml::<Header>(&manifest, backup)?.version, VERSION)?;
-
-        let root = &workspace.root;
-        let folder = fs::create_dir_all(root).and_then(|()| TempDir::with_prefix_in(".restoring-", root));
-        let folder = folder.map_err(|error| Refusal::file(root, error))?;
-        zip.extract(folder.path()).map_err(|error| unusable(&error))?;
-        let unpacked = Layout { root: folder.path().into() };
-        let cards = Projects::load(&unpacked, Settings::default()).and_then(|_| Reader::open(&unpacked)?.total());
-        Ok(Self { cards: cards.map_err(|refusal| unusable(&refusal.message))?, folder, workspace: workspace.clone() })
-    }
-
-    /// Returns the folder to which what it replaces has been moved. No daemon may have the workspace open.
-    pub fn put_in_place(self, key: &Path) -> Result<PathBuf, Refusal> {
-        let (workspace, unpacked) = (&self.workspace, Layout { root: self.folder.path().into() });
-        let _lock = writer::lock(workspace)?;
-        // A later card's branch and worktree are still there, and must not pass to a new card with its number.
-        let sql = "UPDATE meta SET last_number = max(last_number, ?)";
-        let retired = Connection::open(unpacked.database()).and_then(|db| db.execute(sql, [last_number(workspace)]));
-        retired.map_err(Error::from)?;
-
-        let aside = Layout { root: workspace.root.join(format!("replaced-{}", crate::now())) };
-        fs::create_dir(&aside.root).map_err(|error| Refusal::file(&aside.root, error))?;
-        rustix::fs::sync();
-        move_all(workspace, &aside)?;
-        move_all(&unpacked, workspace)?;
-        if let Ok(restored) = read_text(&unpacked.root.join(KEY)) {
-            read_text(key).ok().map(|own| write_durably(&aside.root.join(KEY), own)).transpose()?;
-            write_durably(key, restored)?;
-        }
-        rustix::fs::sync();
-        Ok(aside.root)
-    }
-}
-
-fn last_number(layout: &Layout) -> u32 {
-    let stored = Reader::open(layout).and_then(|reader| reader.last_number());
-    layout.files().filter_map(|path| layout.slug_at(&path)).map(|slug| slug.number).chain(stored).max().unwrap_or(0)
-}
-
-fn move_all(from: &Layout, to: &Layout) -> Result<(), Refusal> {
-    let database = ["db", "db-wal", "db-shm"].map(|extension| from.database().with_extension(extension));
-    database.iter().chain(&from.parts()).filter(|path| path.exists()).try_for_each(|path| {
-        fs::rename(path, to.root.join(from.name_of(path))).map_err(|error| Refusal::file(path, error))
-    })
 }

@@ -61,10 +61,14 @@ impl Reader {
         let (lead, start) = term.split_at(term.rfind(' ').map_or(0, |space| space + 1));
         let (mut phrases, mut last) = (vec![format!("\"{term}\"")], start.to_owned());
         while phrases.len() <= MOST_COMPLETIONS {
-            match self.value::<String>("SELECT term FROM search_words WHERE term >= ? || ' ' LIMIT 1", [last])? {
-                Some(word) if word.starts_with(start) => last = word,
-                _ => return Ok(format!("({})", phrases.join(" OR "))),
-            }
+            let sql = "SELECT CAST(term AS BLOB) FROM search_words WHERE term >= ? || ' ' LIMIT 1";
+            let Some(word) = self.value::<Vec<u8>>(sql, [last])?.filter(|word| word.starts_with(start.as_bytes()))
+            else {
+                return Ok(format!("({})", phrases.join(" OR ")));
+            };
+            // The index cuts a very long word short, perhaps within a character.
+            let Ok(word) = String::from_utf8(word) else { break };
+            last = word;
             phrases.push(format!("\"{lead}{last}\""));
         }
         Ok(format!("\"{term}\"*"))

@@ -137,6 +137,7 @@ fn assemble(Places { home, workspace, .. }: Places, queues: Arc<Queues>) -> Resu
         committed.effects.into_iter().for_each(|effect| queued.push(effect));
         announced.announce(&committed.cards);
     })?;
+    store.suspend_if_restored()?;
     store.read(|reader| reader.pending_effects())?.into_iter().for_each(|effect| queues.push(effect));
     Ok(Daemon {
         gates: Gates::open(

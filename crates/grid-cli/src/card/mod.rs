@@ -40,6 +40,7 @@ pub enum Verb {
     Versions {
         #[command(flatten)]
         which: OneCard,
+        /// The one to print
         id: Option<i64>,
     },
     /// Show a card's delivery steps, and how its branch stands

@@ -63,6 +63,7 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
             | Command::Repaired
             | Command::Relocate { .. }
             | Command::Resume
+            | Command::Suspend { .. }
             | Command::Reconsider
             | Command::Tell { .. },
         ) => Err(actor.not_yours("speak for Grid")),

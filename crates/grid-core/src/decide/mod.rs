@@ -116,6 +116,7 @@ impl<'a> Draft<'a> {
             Command::Unblock => self.unblock(),
             Command::Describe(changes) => self.describe(changes),
             Command::Resume => self.resume(),
+            Command::Suspend { lacks_worktree } => self.suspend(*lacks_worktree),
             Command::Remove => self.remove(),
             Command::SavePlan { json, revision, reason } => self.save_plan(json, *revision, reason),
             Command::ApprovePlan { revision } => self.approve_plan(*revision),

@@ -2,7 +2,7 @@
 
 use super::{Draft, Ruled};
 use crate::{
-    Checkout, Effect, Event, Flight, Refusal, Runtime, Stage, Work,
+    Checkout, Effect, Event, Flight, Refusal, Runtime, Stage, TurnEnd, Work,
     ledger::{Cause, Entry, Fate, Rewind, Saved},
     review::{ReviewEvent, Source},
     text::name_some,
@@ -73,6 +73,27 @@ impl Draft<'_> {
             return Err(Refusal::contract(format!("the worktree of {slug} stays: {cause}"), fix).into());
         }
         self.rewind(Rewind { cause: Cause::Removal, to: self.card().stage, fate: Fate::Strand, is_saved: false })
+    }
+
+    /// Git has moved on since the backup, so nothing that the card was doing goes on by itself.
+    pub(super) fn suspend(&mut self, lacks_worktree: bool) -> Ruled {
+        let (slug, stage) = (self.slug(), self.card().stage);
+        let cause = match lacks_worktree {
+            true => format!("its worktree has gone since; what Grid saved of that is under refs/grid/{slug}/"),
+            false => "it was under way then".into(),
+        };
+        let refusal = Refusal::decision(
+            format!("it was restored from a backup, and {cause}"),
+            format!("see how its work stands in git, then grid card move {slug} {stage}"),
+        );
+        self.stop_work();
+        self.stop_apps(None);
+        self.interrupt(TurnEnd::Interrupted);
+        self.step_failed(&refusal, false)?;
+        if self.card().hold.is_none() && stage != Stage::Close {
+            self.hold(refusal);
+        }
+        Ok(())
     }
 
     fn rewind(&mut self, rewind: Rewind) -> Ruled {
