@@ -10,6 +10,9 @@ use std::{
 
 use crate::support::{http::Api, *};
 
+/// It takes this many for the database to outgrow SQLite's caches. A soak goes on past its length to have as many again.
+const WARM_UP_CARDS: usize = 110;
+
 const AGENT: &str = r#"
 case $GRID_ROLE in
 planner) grid plan save "$ROOT/plan.json" --reason because ;;
@@ -101,7 +104,7 @@ fn a_soak_leaves_memory_descriptors_threads_and_processes_flat() {
     let grid = Grid::with_agent(AGENT).checked();
     grid.scratch("plan.json", json!({ "nodes": [check("unit", &[], "true")] }).to_string());
     let (api, pid, start, mut samples) = (Api::of(&grid), grid.pid(), Instant::now(), Vec::new());
-    while start.elapsed() < length || samples.len() < 12 {
+    while start.elapsed() < length || samples.len() < 2 * WARM_UP_CARDS {
         let began = Instant::now();
         take_a_card_through(&grid, &api);
         // Resting as long as it works keeps it to about half a core.
@@ -110,7 +113,8 @@ fn a_soak_leaves_memory_descriptors_threads_and_processes_flat() {
     }
     let sixth = samples.len() / 6;
     samples.chunks(sixth).for_each(|stretch| println!("{:?}", Held::least(stretch)));
-    let [early, late] = [&samples[2 * sixth..3 * sixth], &samples[samples.len() - sixth..]].map(Held::least);
+    let warm = WARM_UP_CARDS.max(2 * sixth);
+    let [early, late] = [&samples[warm..warm + sixth], &samples[samples.len() - sixth..]].map(Held::least);
     println!("{} cards\nearly {early:?}\nlate  {late:?}", samples.len());
     // SQLite's page caches fill up to their cap, and the pools of readers and threads follow the busiest moment.
     assert!(late.memory_kib <= early.memory_kib + 4096);
