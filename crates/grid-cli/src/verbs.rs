@@ -33,6 +33,13 @@ impl Cli {
     }
 }
 
+// As arguments, a group's verbs are built only when the group is named.
+#[derive(clap::Args)]
+pub struct Group<V: Subcommand> {
+    #[command(subcommand)]
+    verb: V,
+}
+
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Verb {
@@ -57,51 +64,37 @@ pub enum Verb {
     /// Write a demo project with a populated board
     Demo(demo::Args),
     /// File, read and move cards
-    #[command(subcommand)]
-    Card(card::Verb),
+    Card(Group<card::Verb>),
     /// See and answer what waits on you
-    #[command(subcommand)]
-    Queue(queue::Verb),
+    Queue(Group<queue::Verb>),
     /// Save and approve a card's plan
-    #[command(subcommand)]
-    Plan(plan::Verb),
+    Plan(Group<plan::Verb>),
     /// Work on a card that is in Doing
     Execution(execution::Args),
     /// Block until a check or a subcard changes
     Wait(wait::Args),
     /// Decide on finished work
-    #[command(subcommand)]
-    Review(review::Verb),
+    Review(Group<review::Verb>),
     /// Record and run a card's Verify rows
-    #[command(subcommand)]
-    Verify(verify::Verb),
+    Verify(Group<verify::Verb>),
     /// Run the project's apps in a card's worktree
-    #[command(subcommand)]
-    App(app::Verb),
+    App(Group<app::Verb>),
     /// Check the signed receipts of landings
-    #[command(subcommand)]
-    Receipt(receipt::Verb),
+    Receipt(Group<receipt::Verb>),
     /// Look after the cards' worktrees
-    #[command(subcommand)]
-    Worktree(worktree::Verb),
+    Worktree(Group<worktree::Verb>),
     /// See the board's projects
-    #[command(subcommand)]
-    Projects(project::ProjectsVerb),
+    Projects(Group<project::ProjectsVerb>),
     /// Change how one project works
-    #[command(subcommand)]
-    Project(project::Verb),
+    Project(Group<project::Verb>),
     /// Read and change settings
-    #[command(subcommand)]
-    Settings(settings::Verb),
+    Settings(Group<settings::Verb>),
     /// What agents are told about a project
-    #[command(subcommand)]
-    Memory(memory::Verb),
+    Memory(Group<memory::Verb>),
     /// Grid's hook for Claude Code
-    #[command(subcommand)]
-    Hooks(hooks::Verb),
+    Hooks(Group<hooks::Verb>),
     /// Install, write and sign gate plugins
-    #[command(subcommand)]
-    Plugin(plugin::Verb),
+    Plugin(Group<plugin::Verb>),
     /// Write the workspace to a zip file, whether or not the daemon runs
     Backup(backup::Backup),
     /// Put a backup in place of the workspace, which is kept
@@ -134,7 +127,7 @@ impl Verb {
                 | Verb::Logs
                 | Verb::Completions { .. }
                 | Verb::Man { .. }
-                | Verb::Review(review::Verb::Step(_))
+                | Verb::Review(Group { verb: review::Verb::Step(_) })
         )
     }
 
@@ -150,22 +143,22 @@ impl Verb {
             Verb::Logs => daemon::logs(cx),
             Verb::Doctor => daemon::doctor(cx),
             Verb::Demo(args) => demo::run(cx, args),
-            Verb::Card(verb) => verb.run(cx),
-            Verb::Plan(verb) => verb.run(cx),
-            Verb::Queue(verb) => verb.run(cx),
+            Verb::Card(Group { verb }) => verb.run(cx),
+            Verb::Plan(Group { verb }) => verb.run(cx),
+            Verb::Queue(Group { verb }) => verb.run(cx),
             Verb::Execution(args) => execution::run(cx, args),
             Verb::Wait(args) => wait::run(cx, args),
-            Verb::Memory(verb) => verb.run(cx),
-            Verb::Hooks(verb) => verb.run(cx),
-            Verb::Review(verb) => verb.run(cx),
-            Verb::Verify(verb) => verb.run(cx),
-            Verb::App(verb) => verb.run(cx),
-            Verb::Receipt(verb) => verb.run(cx),
-            Verb::Worktree(verb) => verb.run(cx),
-            Verb::Projects(verb) => verb.run(cx),
-            Verb::Project(verb) => verb.run(cx),
-            Verb::Settings(verb) => verb.run(cx),
-            Verb::Plugin(verb) => verb.run(cx),
+            Verb::Memory(Group { verb }) => verb.run(cx),
+            Verb::Hooks(Group { verb }) => verb.run(cx),
+            Verb::Review(Group { verb }) => verb.run(cx),
+            Verb::Verify(Group { verb }) => verb.run(cx),
+            Verb::App(Group { verb }) => verb.run(cx),
+            Verb::Receipt(Group { verb }) => verb.run(cx),
+            Verb::Worktree(Group { verb }) => verb.run(cx),
+            Verb::Projects(Group { verb }) => verb.run(cx),
+            Verb::Project(Group { verb }) => verb.run(cx),
+            Verb::Settings(Group { verb }) => verb.run(cx),
+            Verb::Plugin(Group { verb }) => verb.run(cx),
             Verb::Backup(args) => backup::back_up(cx, args),
             Verb::Restore(args) => backup::restore(cx, args),
             Verb::Update(args) => update::run(cx, args),
