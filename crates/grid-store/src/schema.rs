@@ -52,7 +52,7 @@ pub(crate) fn open_for_reading(path: &Path) -> Result<Connection> {
 pub(crate) fn migrate(connection: &Connection, from: u32) -> Result<()> {
     if from < VERSION {
         let steps = FORMATS[from as usize..].concat();
-        connection.execute_batch(&format!("BEGIN; {steps} PRAGMA user_version = {VERSION}; COMMIT;"))?;
+        connection.execute_batch(&format!("BEGIN IMMEDIATE; {steps} PRAGMA user_version = {VERSION}; COMMIT;"))?;
     }
     Ok(())
 }

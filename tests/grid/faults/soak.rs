@@ -13,6 +13,8 @@ use crate::support::{http::Api, *};
 /// It takes this many for the database to outgrow SQLite's caches. A soak goes on past its length to have as many again.
 const WARM_UP_CARDS: usize = 110;
 
+const LONGEST_REST: Duration = Duration::from_secs(3);
+
 const AGENT: &str = r#"
 case $GRID_ROLE in
 planner) grid plan save "$ROOT/plan.json" --reason because ;;
@@ -108,7 +110,8 @@ fn a_soak_leaves_memory_descriptors_threads_and_processes_flat() {
         let began = Instant::now();
         take_a_card_through(&grid, &api);
         // Resting as long as it works keeps it to about half a core.
-        thread::sleep(began.elapsed().min(Duration::from_secs(3)));
+        // Every tenth rest is a whole one, because a replaced card file stays open for two seconds.
+        thread::sleep(if samples.len() % 10 == 0 { LONGEST_REST } else { began.elapsed().min(LONGEST_REST) });
         samples.push(Held::by(pid));
     }
     let sixth = samples.len() / 6;
