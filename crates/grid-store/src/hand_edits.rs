@@ -79,6 +79,8 @@ impl Txn<'_> {
         let holder = slug.as_ref().map(|slug| self.read.numbered(slug.number)).transpose()?.flatten();
         match (slug, holder) {
             (Some(slug), Some(card)) if card.slug == slug => self.take_in_file(&slug).map(drop),
+            // Its file stays until this group has committed.
+            (Some(slug), _) if self.earlier.removed.iter().chain(&self.own.removed).any(|gone| *gone == slug) => Ok(()),
             _ if !path.exists() => self.read.set_problem(path, None),
             (None, _) => self.read.set_problem(path, Some(MISNAMED)),
             (Some(slug), _) => self.adopt(&slug),
@@ -200,4 +202,31 @@ fn is_remnant(found: &[u8], whole: &[u8]) -> bool {
 
 fn edit(base: &str, text: &str) -> Command {
     Command::Edit { base: base.into(), text: text.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use grid_core::{NewCard, Settings};
+
+    use super::*;
+    use crate::{Layout, Store};
+
+    #[test]
+    fn a_file_noticed_in_the_commit_that_removes_its_card_is_not_filed_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(Layout { root: folder.path().into() }, Settings::default(), drop).unwrap();
+        let (slug, facts) = ("shop-1".parse::<Slug>().unwrap(), || Facts::new(Actor::Owner, 0));
+        let path = store.layout.card(&slug);
+        let file = Command::File(NewCard::titled("One"));
+        store.write_blocking(move |txn| txn.submit(&Target::New("shop".into()), &file, &facts())).unwrap().unwrap();
+        assert!(path.exists());
+        let noticed = path.clone();
+        store
+            .write_blocking(move |txn| {
+                txn.submit(&Target::Card(slug), &Command::Remove, &facts())?.unwrap();
+                txn.notice(&noticed)
+            })
+            .unwrap();
+        assert_eq!((store.read(|reader| reader.total()), path.exists()), (Ok(0), false));
+    }
 }
