@@ -1,6 +1,5 @@
 //! Removing a closed card's worktrees and branches, once everything in them is kept under `refs/grid/`.
 
-use grid_agents::tail;
 use grid_core::{Card, Checkout, ObjectId, Outcome, Refusal, Slug, Work};
 
 use crate::{
@@ -34,14 +33,12 @@ impl Repositories {
             return Ok(snapshot.commit.clone());
         }
         let parents = git.read(["rev-parse", &format!("{}^@", snapshot.commit.0)]).await?;
-        let args = ["commit-tree", "-S", "-m", "Snapshot", &snapshot.tree.0];
-        let args = args.into_iter().chain(parents.lines().flat_map(|parent| ["-p", parent]));
-        let (git, log) = (git.by_user().await?.within(LONGEST_SIGNING), self.log(card, "sign"));
-        git.run_supervised(&self.launcher, Vec::from_iter(args), &log).await.map_err(|said| {
-            let message = format!("the uncommitted work cannot be kept on the branch: signing: {said}");
+        let args = ["commit-tree", "-m", "Snapshot", &snapshot.tree.0];
+        let args = args.into_iter().chain(parents.lines().flat_map(|parent| ["-p", parent])).collect();
+        self.commit_signed(card, &git.by_user().await?, LONGEST_SIGNING, args).await.map_err(|said| {
+            let message = format!("the uncommitted work cannot be kept on the branch: {said}");
             Refusal::contract(message, "make `git commit -S` work without a prompt, then try again")
-        })?;
-        Ok(ObjectId(tail(&log, 1)))
+        })
     }
 
     /// With `kept`, the branch stays, at that commit.

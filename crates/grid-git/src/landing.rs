@@ -159,13 +159,28 @@ impl Repositories {
             .chain(parents.iter().flat_map(|parent| ["-p", &parent.0]))
             .collect();
         let Some(making) = signing else { return git.read(args).await.map(ObjectId) };
-        let (card, log, git) =
-            (&making.card, self.log(&making.card, "sign"), git.clone().within(making.timeout.min(LONGEST_SIGNING)));
-        git.run_supervised(&self.launcher, args.into_iter().chain(["-S"]), &log).await.map_err(|said| {
+        let card = &making.card;
+        self.commit_signed(card, git, making.timeout, args).await.map_err(|said| {
             let fix = format!("make `git commit -S` work without a prompt, then grid card land {card}");
-            Refusal::of_step(Step::Commit, &format!("signing: {said}"), fix, Some(&log))
-        })?;
-        Ok(ObjectId(tail(&log, 1)))
+            Refusal::of_step(Step::Commit, &said, fix, Some(&self.signing_log(card)))
+        })
+    }
+
+    fn signing_log(&self, card: &Slug) -> PathBuf {
+        self.log(card, "sign")
+    }
+
+    /// Runs a `commit-tree` with the user's signing program. On failure, returns what that said.
+    pub(crate) async fn commit_signed(
+        &self,
+        card: &Slug,
+        git: &Git,
+        timeout: Duration,
+        args: Vec<&str>,
+    ) -> Result<ObjectId, String> {
+        let (log, git) = (self.signing_log(card), git.clone().within(timeout.min(LONGEST_SIGNING)));
+        let ran = git.run_supervised(&self.launcher, args.into_iter().chain(["-S"]), &log).await;
+        ran.map(|()| ObjectId(tail(&log, 1))).map_err(|said| format!("signing: {said}"))
     }
 
     /// Moves the base from `from` to `to`. Returns false if somebody else has moved it.

@@ -81,9 +81,7 @@ impl Repositories {
         let mut evidence = ended.to_string();
         let mut moved = Vec::new();
         for ((checkout, before), after) in card.checkouts.iter().zip(&trees).zip(self.trees(card).await?) {
-            if *before != after {
-                moved.extend(changed_between(&Git::at(&checkout.repo), before, &after).await?);
-            }
+            moved.extend(changed_between(&Git::at(&checkout.repo), before, &after).await?);
         }
         if !moved.is_empty() {
             evidence += &format!(", but {} changed as it ran; git must ignore what a check writes", name_some(&moved));

@@ -17,6 +17,7 @@ use crate::{
     Filter, Layout, Projects, Reader, Store, Target,
     backup::{KEY, MANIFEST, VERSION},
     error::Error,
+    layout::entries,
     read_text, refuse_newer,
     schema::Header,
     write_durably, writer,
@@ -95,18 +96,13 @@ impl Unpacked {
 
 /// Counts what an earlier restore set aside too, because that one may have been cut off.
 fn last_number(workspace: &Layout) -> u32 {
-    let folders = fs::read_dir(&workspace.root).into_iter().flatten().flatten();
-    let replaced = folders.filter(|folder| folder.file_name().to_string_lossy().starts_with(REPLACED_PREFIX));
+    let is_replaced = |folder: &Layout| workspace.name_of(&folder.root).to_string_lossy().starts_with(REPLACED_PREFIX);
+    let replaced = entries(&workspace.root).map(|root| Layout { root }).filter(is_replaced);
     let last_in = |layout: Layout| {
         let stored = Reader::open(&layout).and_then(|reader| reader.last_number());
         layout.files().filter_map(|path| layout.slug_at(&path)).map(|slug| slug.number).chain(stored).max()
     };
-    replaced
-        .map(|folder| Layout { root: folder.path() })
-        .chain([workspace.clone()])
-        .filter_map(last_in)
-        .max()
-        .unwrap_or(0)
+    replaced.chain([workspace.clone()]).filter_map(last_in).max().unwrap_or(0)
 }
 
 fn move_all(from: &Layout, to: &Layout) -> Result<(), Refusal> {

@@ -1,18 +1,16 @@
-//! Syncs card files and indexes their words, some time after they are written. The database is already durable, so nobody waits for this.
+//! Syncs card files and indexes their words, some time after they are written. The database is already durable, so
+//! nobody waits for this.
 
-use std::{
-    collections::BTreeSet,
-    fs::File,
-    io::{self, Read},
-    path::Path,
-    sync::mpsc,
-    time::Duration,
-};
+use std::{collections::BTreeSet, fs::File, io, path::Path, sync::mpsc, time::Duration};
 
-use grid_core::{Slug, text::FILE_CAP_BYTES};
+use grid_core::Slug;
 use rusqlite::params;
 
-use crate::{Layout, files::stamp, writer::Jobs};
+use crate::{
+    Layout,
+    files::{read_text_from, stamp},
+    writer::Jobs,
+};
 
 /// Longer than any file system's clock tick, so that a later edit always changes the stamp.
 const DELAY: Duration = Duration::from_secs(2);
@@ -49,7 +47,7 @@ fn sync_all(layout: &Layout, jobs: &Jobs, slugs: &[Slug]) {
 
 fn look(path: &Path) -> io::Result<(String, String)> {
     let file = File::open(path)?;
-    Ok((stamp(&file.metadata()?), io::read_to_string(file.take(FILE_CAP_BYTES as u64))?))
+    Ok((stamp(&file.metadata()?), read_text_from(&file)?))
 }
 
 /// One flush in place of hundreds, each of which would hold up the database's own.
