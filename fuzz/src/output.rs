@@ -48,8 +48,10 @@ pub fn claude_line_is_read_or_skipped(line: &str) {
             }
         }
         Ok(Incoming::ControlResponse { response }) => _ = response.usage(),
-        Ok(Incoming::RateLimitEvent { rate_limit_info }) => _ = rate_limit_info.blocks_until(),
-        Ok(Incoming::Result(result)) => _ = wire::total(&result.model_usage_since_last_result),
+        Ok(Incoming::RateLimitEvent { rate_limit_info }) => {
+            _ = (rate_limit_info.blocks_until(), rate_limit_info.windows())
+        }
+        Ok(Incoming::Result(result)) => _ = wire::totals(&result.model_usage),
         _ => {}
     }
 }

@@ -202,7 +202,8 @@ fn a_projects_setting_wins_over_the_workspaces() {
     );
     grid.ok("settings set runtime --project shop");
     grid.run("card new Work --stage doing").refused(4, "grid settings set agent.command");
-    grid.run("settings set runtime robot").refused(2, "claude, command, manual");
+    grid.run("settings set runtime robot")
+        .refused(2, "claude, tmux, codex, gemini, copilot, opencode, qwen, acp, command, manual");
     grid.run("settings get colour").refused(2, "is not a setting");
     assert_eq!(grid.ok("project delivery shop local"), "delivery is local for shop");
 }

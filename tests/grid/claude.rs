@@ -1,7 +1,7 @@
 //! The real Claude Code, against a scripted model.
 
 use crate::support::{
-    model::{Model, Reply, bash, write_file},
+    model::{Model, Reply, bash, finish, which_database, write_file},
     *,
 };
 
@@ -91,16 +91,6 @@ fn a_model_that_refuses_the_key_holds_the_card_with_the_cause() {
     model.script("planner", (0..20).map(|_| Reply::Fail(401)));
     grid.ok("card new Plan --stage prepare");
     assert_has(grid.wait_held(1), "401");
-}
-
-fn finish(grid: &Grid) -> Reply {
-    bash(&format!("grid execution finish --note {}", grid.scratch("note.md", NOTE)))
-}
-
-fn which_database() -> Reply {
-    let options = ["SQLite", "Postgres"].map(|label| json!({ "label": label, "description": format!("Use {label}") }));
-    let question = json!({ "question": "Which db?", "header": "DB", "multiSelect": false, "options": options });
-    Reply::Use("AskUserQuestion", json!({ "questions": [question] }))
 }
 
 #[test]
@@ -205,7 +195,8 @@ fn a_budget_stops_the_turn_and_asks() {
     let request = &model.requests("builder")[0];
     assert!(request["model"].as_str().unwrap().contains("opus") && request["output_config"]["effort"] == "low");
 
-    model.replace("builder", [finish(&grid)]);
+    // A request that the stopped turn had already sent may take the first.
+    model.replace("builder", [finish(&grid), finish(&grid)]);
     grid.ok("settings set budget.card 0.02");
     assert_eq!(grid.card(1)["queue"][0]["kind"], "budget");
     grid.ok("settings set budget.card 5");

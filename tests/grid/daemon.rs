@@ -140,7 +140,7 @@ fn logs_follows_until_its_reader_leaves() {
 #[test]
 fn doctor_requires_only_git_and_the_chosen_runtime() {
     let grid = Grid::shop();
-    assert_has(grid.ok("doctor"), "claude  missing  optional");
+    assert_has(grid.ok("doctor"), "claude    missing  optional");
     grid.ok("settings set runtime claude");
     grid.run("doctor").refused(1, "claude is missing");
 }

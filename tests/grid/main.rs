@@ -1,10 +1,12 @@
 //! Drives the built `grid`, with real git, SQLite and wasmtime. Only the model is scripted.
 
 mod agents;
+mod attempts;
 mod backup;
 mod board;
 mod cards;
 mod claude;
+mod conformance;
 mod crashes;
 mod daemon;
 mod delivery;
@@ -37,6 +39,7 @@ mod together;
 mod unattended;
 mod undo;
 mod upkeep;
+mod usage;
 mod verifying;
 mod wasm;
 mod worktrees;

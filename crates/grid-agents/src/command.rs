@@ -13,7 +13,9 @@ use grid_core::{
 };
 use serde::Deserialize;
 
-use crate::{Launch, Launcher, Line, Report, Runtime, Turn, launcher::Process, logs::append_to, runtime::failed, tail};
+use crate::{
+    Launch, Launcher, Line, Runtime, Turn, launcher::Process, logs::append_to, meter::Meter, runtime::failed, tail,
+};
 
 const REPORT_CAP_BYTES: u64 = 64 << 10;
 
@@ -23,9 +25,10 @@ pub struct ShellCommand(pub String);
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct TurnReport {
-    cost_usd: f64,
-    input_tokens: u64,
-    output_tokens: u64,
+    cost_usd: Option<f64>,
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    model: Option<String>,
     /// When its usage limit resets, in seconds since the Unix epoch.
     limited_until: Option<i64>,
 }
@@ -68,14 +71,14 @@ impl Runtime for ShellCommand {
             ended = process.wait() => ended,
             () = stopped => process.stop().await,
         };
-        let TurnReport { cost_usd, input_tokens, output_tokens, limited_until } = match TurnReport::take(&report) {
+        let TurnReport { cost_usd, input_tokens, output_tokens, model, limited_until } = match TurnReport::take(&report)
+        {
             Ok(report) => report,
             Err(error) => return failed(format!("its $GRID_REPORT cannot be read: {error}")),
         };
-        let usage = Usage { input_tokens, output_tokens, cost: Money::from_dollars(cost_usd) };
-        if !usage.is_zero() {
-            line.reports.send(Report::Spent { usage, is_last: true });
-        }
+        let tokens = input_tokens.or(output_tokens).map(|_| (input_tokens.unwrap_or(0), output_tokens.unwrap_or(0)));
+        let usage = Usage::reported(tokens, cost_usd.map(Money::from_dollars));
+        Meter::new(&turn, &line.reports, grid_core::Runtime::Command).add(model.as_deref(), usage, true);
         match limited_until {
             Some(seconds) => TurnEnd::Limited { until: seconds.saturating_mul(1000) },
             None if ended.is_success() => TurnEnd::Completed,

@@ -107,6 +107,16 @@ impl Launcher {
         child.map(Process).map_err(|error| io::Error::other(format!("{error}, in {}", launch.cwd.display())))
     }
 
+    /// The command that runs this in a terminal, where it outlives the daemon. It reads what to run from a file beside
+    /// `errors`, so that no secret is among its arguments.
+    pub(crate) fn in_terminal(&self, launch: &Launch, errors: &Path) -> io::Result<[OsString; 3]> {
+        let Launch { argv, cwd, env, .. } = launch.clone();
+        let order = supervisor::Order { argv, cwd, env: env.0.into_iter().collect(), errors: errors.into() };
+        let mut file = tempfile::NamedTempFile::new_in(errors.with_file_name(""))?;
+        serde_json::to_writer(&mut file, &order)?;
+        Ok([self.program.clone().into(), supervisor::IN_TERMINAL.into(), file.keep()?.1.into()])
+    }
+
     /// Runs to the end or the timeout, with its output in a new file at `log`.
     pub async fn run(&self, launch: &Launch, log: &Path, timeout: Duration) -> Ended {
         self.run_until(launch, log, timeout, std::future::pending()).await.expect("nothing stops it")

@@ -1,20 +1,15 @@
 //! What every kind of agent has in common: it is given a turn, and runs it to an end.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-use grid_core::{
-    TurnEnd,
-    matrix::Choice,
-    permission::{Call, Ruling},
-    question::Topic,
-    spend::Usage,
-};
-use tokio::sync::{mpsc, oneshot};
+use grid_core::{Millis, TurnEnd, matrix::Choice, spend::Usage};
+use serde_json::Value;
+use tokio::sync::{OwnedMutexGuard, mpsc, oneshot};
 
-use crate::{Environment, Launcher};
+use crate::{Environment, Launcher, Reports};
 
 pub trait Runtime {
-    /// Runs one turn. When this returns, the turn has no process left.
+    /// Runs one turn. When this returns, the turn has no process left, unless its session has a window.
     fn run(&self, launcher: &Launcher, turn: Turn, line: Line) -> impl Future<Output = TurnEnd> + Send;
 }
 
@@ -32,11 +27,22 @@ pub struct Turn {
     pub mail: Vec<String>,
     /// The conversation to resume.
     pub conversation: Option<String>,
+    /// The agent's running totals, as far as they have been counted.
+    pub counted: Option<BTreeMap<String, Usage>>,
     /// What the agent is told, says and does is added to this file, as plain text.
     pub transcript: PathBuf,
 }
 
 impl Turn {
+    /// Every folder that the agent works in.
+    pub(crate) fn folders(&self) -> Vec<PathBuf> {
+        self.worktrees.iter().chain([&self.folder, &self.attachments]).cloned().collect()
+    }
+
+    pub(crate) fn errors(&self) -> PathBuf {
+        self.transcript.with_extension("stderr")
+    }
+
     pub(crate) fn prompt(&self, remembers: bool) -> String {
         let opening = (!remembers).then_some(&self.opening);
         let parts: Vec<_> = opening.into_iter().chain(&self.mail).map(String::as_str).collect();
@@ -50,61 +56,20 @@ pub struct Line {
     /// the other end stops the turn.
     pub messages: mpsc::UnboundedReceiver<String>,
     pub reports: Reports,
+    pub hooks: OwnedMutexGuard<mpsc::UnboundedReceiver<HookCall>>,
 }
 
-#[derive(Debug)]
-pub enum Report {
-    /// One message has reached the agent.
-    Read,
-    Conversation(String),
-    Spent {
-        usage: Usage,
-        is_last: bool,
-    },
-    Rule {
-        call: Call,
-        reply: oneshot::Sender<Ruling>,
-    },
-    Ask(Asking),
-    /// A tool has written this file.
-    Wrote(PathBuf),
+/// What an agent's hook was given, and where its output goes.
+pub struct HookCall {
+    pub input: Value,
+    pub reply: oneshot::Sender<Value>,
 }
 
-/// Questions for the owner that the agent stands still for.
-#[derive(Debug)]
-pub struct Asking {
-    pub topics: Vec<Topic>,
-    /// Whether the reply is how the agent learns the answers. If not, they also come as messages.
-    pub is_relayed: bool,
-    /// An answer for each topic, or why there will be none.
-    pub reply: oneshot::Sender<Result<Vec<String>, String>>,
-}
-
-#[derive(Clone)]
-pub struct Reports(pub mpsc::UnboundedSender<Report>);
-
-const GONE: &str = "Grid did not answer.";
-
-impl Reports {
-    pub(crate) fn send(&self, report: Report) {
-        let _ = self.0.send(report);
-    }
-
-    pub(crate) async fn rule(&self, call: Call) -> Ruling {
-        let (reply, ruling) = oneshot::channel();
-        self.send(Report::Rule { call, reply });
-        ruling.await.unwrap_or_else(|_| Ruling::Deny(GONE.into()))
-    }
-
-    /// Never returns if the turn is stopped first, because the question stays open.
-    pub(crate) async fn ask(&self, topics: Vec<Topic>, is_relayed: bool) -> Result<Vec<String>, String> {
-        let (reply, answers) = oneshot::channel();
-        self.send(Report::Ask(Asking { topics, is_relayed, reply }));
-        match answers.await {
-            Ok(answers) => answers,
-            Err(_) => std::future::pending().await,
-        }
-    }
+/// For a usage limit that does not say when it resets.
+pub(crate) fn limited(until: Option<Millis>) -> TurnEnd {
+    const UNKNOWN_RESET: Duration = Duration::from_secs(900);
+    let soon = (std::time::UNIX_EPOCH.elapsed().unwrap_or_default() + UNKNOWN_RESET).as_millis() as Millis;
+    TurnEnd::Limited { until: until.unwrap_or(soon) }
 }
 
 pub(crate) fn failed(cause: impl ToString) -> TurnEnd {

@@ -6,15 +6,16 @@
 use std::{
     collections::HashMap,
     ffi::OsString,
-    fs::File,
-    io,
+    fs::{self, File},
+    io::{self, Write},
     os::unix::process::CommandExt,
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, ExitCode},
     time::{Duration, Instant},
 };
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
+use serde::{Deserialize, Serialize};
 use signal_hook::{consts::signal, iterator::Signals};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
@@ -28,11 +29,28 @@ pub(crate) const CHILDREN_LOCK: &str = "children.lock";
 const GRACE: Duration = Duration::from_secs(2);
 /// A process stuck in the kernel cannot be killed, and must not hold up the next daemon for ever.
 const GIVE_UP: Duration = Duration::from_secs(7);
+const HEEDED: [i32; 4] = [signal::SIGTERM, signal::SIGINT, signal::SIGHUP, signal::SIGCHLD];
 const TERMINATED: u8 = 143;
 const NOT_FOUND: u8 = 127;
 
+/// The first argument that makes it the supervisor of a terminal, whatever its name.
+pub const IN_TERMINAL: &str = "--supervise-terminal";
+
+/// What to run in a terminal.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Order {
+    pub argv: Vec<OsString>,
+    pub cwd: PathBuf,
+    pub env: Vec<(OsString, OsString)>,
+    pub errors: PathBuf,
+}
+
 pub fn main(args: &[OsString]) -> ExitCode {
-    ExitCode::from(supervise(args).unwrap_or_else(|error| {
+    let supervised = match args {
+        [flag, order] if flag == IN_TERMINAL => supervise_terminal(order.as_ref()),
+        _ => supervise(args),
+    };
+    ExitCode::from(supervised.unwrap_or_else(|error| {
         eprintln!("{error}");
         NOT_FOUND
     }))
@@ -43,7 +61,7 @@ fn supervise(args: &[OsString]) -> io::Result<u8> {
     let [folder, daemon, patience, program, args @ ..] = args else {
         return Err(io::Error::other("only the Grid daemon starts a supervisor"));
     };
-    let mut signals = Signals::new([signal::SIGTERM, signal::SIGINT, signal::SIGHUP, signal::SIGCHLD])?;
+    let signals = Signals::new(HEEDED)?;
     let children = File::open(Path::new(folder).join(CHILDREN_LOCK))?;
     children.lock_shared()?;
     // The lifeline may by now be the next daemon's.
@@ -51,10 +69,6 @@ fn supervise(args: &[OsString]) -> io::Result<u8> {
         return Ok(TERMINATED);
     }
     let _ = process::setsid();
-    // Orphans come to this process and not to init, so none can slip away by forking twice.
-    #[cfg(target_os = "linux")]
-    process::set_child_subreaper(Some(process::getpid()))?;
-
     let (lifeline, patience) = (File::open(Path::new(folder).join(LIFELINE_LOCK))?, number(patience));
     std::thread::spawn(move || {
         let _ = lifeline.lock_shared();
@@ -62,8 +76,26 @@ fn supervise(args: &[OsString]) -> io::Result<u8> {
         let _ = process::kill_process(process::getpid(), Signal::TERM);
     });
 
-    let child = Command::new(program).args(args).process_group(0).spawn();
-    let child = Pid::from_child(&child.map_err(|error| io::Error::other(format!("{}: {error}", program.display())))?);
+    watch(Command::new(program).args(args).process_group(0), signals)
+}
+
+/// It keeps the terminal, and does not end with the daemon.
+fn supervise_terminal(path: &Path) -> io::Result<u8> {
+    let Order { argv, cwd, env, errors } = serde_json::from_slice(&fs::read(path)?)?;
+    let (signals, mut errors) = (Signals::new(HEEDED)?, File::create(errors)?);
+    fs::remove_file(path)?;
+    let mut command = Command::new(argv.first().ok_or(io::ErrorKind::InvalidInput)?);
+    command.args(&argv[1..]).current_dir(cwd).env_clear().envs(env).stderr(errors.try_clone()?);
+    watch(&mut command, signals).inspect_err(|error| drop(writeln!(errors, "{error}")))
+}
+
+fn watch(command: &mut Command, mut signals: Signals) -> io::Result<u8> {
+    // Orphans come to this process and not to init, so none can slip away by forking twice.
+    #[cfg(target_os = "linux")]
+    process::set_child_subreaper(Some(process::getpid()))?;
+    let child =
+        command.spawn().map_err(|error| io::Error::other(format!("{}: {error}", command.get_program().display())));
+    let child = Pid::from_child(&child?);
     let mut status = None;
     for signal in &mut signals {
         let has_children = reap(child, &mut status);

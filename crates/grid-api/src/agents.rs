@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use grid_core::{CardRef, SessionId, permission::Call, question::Item};
+use grid_core::{CardRef, SessionId, matrix::Choice, permission::Call, question::Item, verification::Row};
 
-use crate::{TextPage, wire};
+use crate::{CardView, TextPage, wire};
 
 wire! { requests:
     /// Everything that waits on the owner, the most urgent first.
@@ -41,6 +41,28 @@ wire! { requests:
     /// Replaces a card's agent with a fresh one.
     pub struct RestartAgent {
         pub card: CardRef,
+        /// Another agent for the card's stage, such as `codex`. With `default` it follows the matrix again.
+        pub agent: Option<Choice>,
+    }
+
+    /// The command that attaches a terminal to a session on the `tmux` runtime.
+    pub struct FindWindow {
+        pub card: CardRef,
+    }
+
+    /// Passes the input of an agent's hook to the calling session's turn, and answers with what the hook should print.
+    pub struct PassHook {
+        pub input: serde_json::Value,
+    }
+
+    /// Every attempt at a card's work, side by side.
+    pub struct CompareAttempts {
+        pub card: CardRef,
+    }
+
+    /// Discards the other attempts at a card's work.
+    pub struct KeepAttempt {
+        pub card: CardRef,
     }
 
     /// One page of a session's transcript.
@@ -64,6 +86,29 @@ wire! { requests:
 wire! { replies:
     pub struct QueueList {
         pub items: Vec<Item>,
+    }
+
+    pub struct WindowCommand {
+        pub argv: Vec<String>,
+    }
+
+    pub struct HookOutput {
+        pub output: serde_json::Value,
+    }
+
+    pub struct Comparison {
+        pub attempts: Vec<AttemptView>,
+    }
+
+    pub struct AttemptView {
+        pub card: CardView,
+        /// The agent that builds it.
+        pub agent: Choice,
+        pub files: usize,
+        pub added: u64,
+        pub removed: u64,
+        /// The project's checks, on what it handed in.
+        pub checks: Vec<Row>,
     }
 
     pub struct Asked {

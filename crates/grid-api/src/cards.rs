@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use grid_core::{
     Actor, Card, CardRef, CardType, Event, Landed, Link, Millis, Override, Refusal, Role, Rung, Runtime, SessionId,
-    SessionStatus, Slug, Snapshot, Stage, TurnEnd, delivery::Request, execution::Progress, ledger::Entry, plan::Node,
-    question::Item, review::Tally, spend::Usage,
+    SessionStatus, Slug, Snapshot, Stage, TurnEnd, delivery::Request, execution::Progress, ledger::Entry,
+    matrix::Choice, plan::Node, question::Item, review::Tally, spend::Usage,
 };
 
 use crate::wire;
@@ -31,6 +31,11 @@ wire! { requests:
         pub base: Option<String>,
         #[serde(default)]
         pub blocked_by: Vec<CardRef>,
+        /// Who plans and builds it, such as `codex`, if not the matrix's agent. Several take turns among the attempts.
+        #[serde(default)]
+        pub agents: Vec<Choice>,
+        /// How many sibling cards do this work, up to 10. One for each agent unless given. The reply is the first.
+        pub attempts: Option<u32>,
     }
 
     /// Lists cards in the order they were filed, closed ones too.
@@ -156,6 +161,8 @@ wire! { replies:
         /// The request that it waits to have merged.
         pub awaiting: Option<Request>,
         pub conflicts_with: Vec<Slug>,
+        /// The first of several attempts at the same work, which may be this card.
+        pub attempt_of: Option<Slug>,
         /// What waits on the owner.
         pub queue: Vec<Item>,
     }
@@ -285,6 +292,7 @@ impl CardView {
             usage: card.meter.used,
             review: card.tally,
             conflicts_with: card.conflicts_with,
+            attempt_of: card.attempt_of,
             slug: card.slug,
             title: card.title,
             stage: card.stage,

@@ -14,7 +14,7 @@ wire! { requests:
     /// Saves a revision of a card's plan.
     pub struct SavePlan {
         pub card: CardRef,
-        /// The text of the plan's file.
+        /// The text of the plan's file: `{"nodes": [{"id", "kind": task|check|manual, "title", "needs", "command"}]}`.
         pub json: String,
         /// The revision that this replaces. The current one unless given.
         pub revision: Option<u32>,

@@ -14,6 +14,7 @@ mod projects;
 mod review;
 mod routes;
 mod system;
+mod usage;
 
 pub use agents::*;
 pub use board::*;
@@ -29,6 +30,7 @@ pub use projects::*;
 pub use review::*;
 pub use routes::{Method, Route};
 pub use system::*;
+pub use usage::*;
 
 pub const REQUEST_CAP_BYTES: usize = 16 << 20;
 /// Sent by a CLI that finds itself in the shell of the owner's own agent.

@@ -53,36 +53,16 @@ impl Context {
         self.output.answer(data, word)
     }
 
-    /// The running daemon, unless it serves another workspace than the one asked for.
     pub fn daemon(&self) -> Result<Option<DaemonFile>, Refusal> {
-        match self.places.home.daemon() {
-            Some(daemon) if self.places.names_workspace && daemon.workspace != self.places.workspace.root => {
-                Err(Refusal::failure(
-                    format!("the daemon serves {}, and GRID_WORKSPACE names another", daemon.workspace.display()),
-                    "unset GRID_WORKSPACE, or grid restart to serve that one",
-                ))
-            }
-            daemon => Ok(daemon.inspect(say_if_other_version)),
-        }
+        daemon(&self.places)
     }
 
     pub fn client(&self, daemon: &DaemonFile) -> Result<Client, Refusal> {
-        // A session that has a token of its own never falls back to the owner's.
-        let token = match env::var_os(TOKEN_VARIABLE) {
-            Some(token) => token.to_string_lossy().into_owned(),
-            None => {
-                let path = self.places.home.token();
-                fs::read_to_string(&path).map_err(|error| Refusal::file(&path, error))?
-            }
-        };
-        let is_assistant =
-            AGENT_SHELL_VARIABLES.iter().any(|name| env::var_os(name).is_some_and(|set| !set.is_empty()));
-        Ok(Client::new(&daemon.url, token.trim()).for_assistant(is_assistant))
+        client(&self.places, daemon)
     }
 
     pub fn call<R: Route>(&self, request: &R) -> Result<R::Reply, Refusal> {
-        let daemon = self.daemon()?.ok_or_else(|| Refusal::failure("the daemon is not running", "grid start"))?;
-        self.client(&daemon)?.call(request)
+        running_client(&self.places)?.call(request)
     }
 
     /// Asks the daemon, or reads the files and says so.
@@ -140,6 +120,34 @@ impl Context {
     }
 }
 
+/// The running daemon, unless it serves another workspace than the one asked for.
+fn daemon(places: &Places) -> Result<Option<DaemonFile>, Refusal> {
+    match places.home.daemon() {
+        Some(daemon) if places.names_workspace && daemon.workspace != places.workspace.root => Err(Refusal::failure(
+            format!("the daemon serves {}, and GRID_WORKSPACE names another", daemon.workspace.display()),
+            "unset GRID_WORKSPACE, or grid restart to serve that one",
+        )),
+        daemon => Ok(daemon.inspect(say_if_other_version)),
+    }
+}
+
+fn client(places: &Places, daemon: &DaemonFile) -> Result<Client, Refusal> {
+    // A session that has a token of its own never falls back to the owner's.
+    let token = match env::var_os(TOKEN_VARIABLE) {
+        Some(token) => token.to_string_lossy().into_owned(),
+        None => {
+            let path = places.home.token();
+            fs::read_to_string(&path).map_err(|error| Refusal::file(&path, error))?
+        }
+    };
+    let is_assistant = AGENT_SHELL_VARIABLES.iter().any(|name| env::var_os(name).is_some_and(|set| !set.is_empty()));
+    Ok(Client::new(&daemon.url, token.trim()).for_assistant(is_assistant))
+}
+
+pub fn running_client(places: &Places) -> Result<Client, Refusal> {
+    client(places, &daemon(places)?.ok_or_else(|| Refusal::failure("the daemon is not running", "grid start"))?)
+}
+
 /// Says so once, however many requests a verb makes.
 pub fn say_if_other_version(daemon: &DaemonFile) {
     static SAID: Once = Once::new();
@@ -161,8 +169,10 @@ pub fn read_named(path: &Path) -> Result<String, Refusal> {
     text.map_err(|error| Refusal::usage(format!("cannot read {}: {error}", path.display()), fix))
 }
 
-/// For the few verbs that run git themselves.
+/// For the few verbs that run other programs themselves.
 pub fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Refusal> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build();
-    Ok(runtime.map_err(|error| Refusal::failure(format!("cannot wait for git: {error}"), "try again"))?.block_on(work))
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    Ok(runtime
+        .map_err(|error| Refusal::failure(format!("cannot wait for a program: {error}"), "try again"))?
+        .block_on(work))
 }

@@ -2,9 +2,10 @@
 
 use std::{env, io::Read};
 
-use grid_agents::hooks::{ToolUse, hook_decision};
-use grid_api::{CallRuling, Failure, InstallHooks, REQUEST_CAP_BYTES, RuleOnCall};
+use grid_agents::hooks::{ToolUse, hook_decision, unreachable};
+use grid_api::{CallRuling, Failure, InstallHooks, PassHook, REQUEST_CAP_BYTES, RuleOnCall};
 use grid_core::{Refusal, permission::Ruling};
+use serde::de::DeserializeOwned;
 
 use crate::{
     context::{Context, current_folder},
@@ -19,6 +20,9 @@ pub enum Verb {
     /// What the hook runs
     #[command(hide = true)]
     Run,
+    /// What the hooks of an agent that Grid started run
+    #[command(hide = true)]
+    Turn,
 }
 
 impl Verb {
@@ -26,6 +30,7 @@ impl Verb {
         match self {
             Verb::Install => install(cx),
             Verb::Run => rule(cx),
+            Verb::Turn => pass_on(cx),
         }
     }
 }
@@ -47,15 +52,34 @@ fn rule(cx: &Context) -> Done {
     if env::var_os("GRID_CARD_PATH").is_none() {
         return Ok(());
     }
-    let unread = |error| Refusal::usage(format!("the hook's input is not a tool call: {error}"), "grid hooks install");
-    let mut input = std::io::stdin().lock().take(REQUEST_CAP_BYTES as u64);
-    let tool: ToolUse = serde_json::from_reader(&mut input)
-        .map_err(|error| if input.limit() == 0 { Failure::too_large() } else { unread(error) })?;
+    let tool: ToolUse = input()?;
     let ruling = match cx.call(&RuleOnCall { call: tool.call(&current_folder().unwrap_or_default()) })? {
         CallRuling::Allow => Ruling::Allow,
         CallRuling::Deny { reason } => Ruling::Deny(reason),
         CallRuling::Defer => Ruling::Defer,
     };
     Text::from(hook_decision(&ruling).to_string()).print();
+    Ok(())
+}
+
+fn input<T: DeserializeOwned>() -> Result<T, Refusal> {
+    let unread = |error| Refusal::usage(format!("the hook's input is not a tool call: {error}"), "grid hooks install");
+    let mut input = std::io::stdin().lock().take(REQUEST_CAP_BYTES as u64);
+    serde_json::from_reader(&mut input)
+        .map_err(|error| if input.limit() == 0 { Failure::too_large() } else { unread(error) })
+}
+
+fn pass_on(cx: &Context) -> Done {
+    let request = PassHook { input: input()? };
+    let answer = cx.call(&request);
+    // With no event it is the status line, which is shown as it is.
+    let output = match (request.input["hook_event_name"].is_null(), answer) {
+        (true, Ok(_)) => format!("Grid · {}", env::var("GRID_ROLE").unwrap_or_default()),
+        (true, Err(refusal)) => format!("Grid · {}", refusal.message),
+        (false, Ok(answer)) => answer.output.to_string(),
+        (false, Err(refusal)) => unreachable(&request.input, &refusal.message).to_string(),
+    };
+    // Escaping it for a terminal would break its JSON.
+    println!("{output}");
     Ok(())
 }

@@ -10,6 +10,7 @@ mod execution;
 mod help;
 mod hooks;
 mod manuals;
+mod mcp;
 mod memory;
 mod output;
 mod parse;
@@ -22,6 +23,7 @@ mod review;
 mod settings;
 mod tour;
 mod update;
+mod usage;
 mod verbs;
 mod verify;
 mod wait;
@@ -35,6 +37,7 @@ use grid_agents::supervisor;
 pub fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().collect();
     match args.first().and_then(|program| Path::new(program).file_name()?.to_str()) {
+        _ if args.get(1).is_some_and(|first| first == supervisor::IN_TERMINAL) => supervisor::main(&args[1..]),
         Some(gridd::NAME) => gridd::main(&args[1..]),
         Some(supervisor::NAME) => supervisor::main(&args[1..]),
         _ => parse::run(&args),

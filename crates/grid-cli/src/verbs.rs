@@ -3,8 +3,8 @@
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
-    app, backup, card, context::Context, daemon, demo, execution, help, hooks, manuals, memory, output::Done, plan,
-    plugin, project, queue, receipt, review, settings, tour, update, verify, wait, worktree,
+    app, backup, card, context::Context, daemon, demo, execution, help, hooks, manuals, mcp, memory, output::Done,
+    plan, plugin, project, queue, receipt, review, settings, tour, update, usage, verify, wait, worktree,
 };
 
 #[derive(Parser)]
@@ -93,6 +93,10 @@ pub enum Verb {
     Memory(Group<memory::Verb>),
     /// Grid's hook for Claude Code
     Hooks(Group<hooks::Verb>),
+    /// Offer Grid's verbs to any agent, as MCP tools
+    Mcp(Group<mcp::Verb>),
+    /// Show plan meters, cost, and where cards' time went
+    Usage(usage::Args),
     /// Install, write and sign gate plugins
     Plugin(Group<plugin::Verb>),
     /// Write the workspace to a zip file, whether or not the daemon runs
@@ -127,6 +131,7 @@ impl Verb {
                 | Verb::Logs
                 | Verb::Completions { .. }
                 | Verb::Man { .. }
+                | Verb::Mcp(Group { verb: mcp::Verb::Serve })
                 | Verb::Review(Group { verb: review::Verb::Step(_) })
         )
     }
@@ -159,6 +164,8 @@ impl Verb {
             Verb::Project(Group { verb }) => verb.run(cx),
             Verb::Settings(Group { verb }) => verb.run(cx),
             Verb::Plugin(Group { verb }) => verb.run(cx),
+            Verb::Mcp(Group { verb }) => verb.run(cx),
+            Verb::Usage(args) => usage::run(cx, args),
             Verb::Backup(args) => backup::back_up(cx, args),
             Verb::Restore(args) => backup::restore(cx, args),
             Verb::Update(args) => update::run(cx, args),

@@ -1,6 +1,6 @@
 //! What Grid knows about one card, apart from its text.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,7 @@ use crate::{
     delivery::{Delivery, Request},
     execution::Progress,
     ledger::Rewind,
+    matrix::Choice,
     permission::Grant,
     question::Question,
     review::Tally,
@@ -86,6 +87,12 @@ pub struct Card {
     /// Counts the runs of its rows and apps.
     #[serde(default)]
     pub runs_started: u32,
+    /// Its own agents, where it does not follow the matrix.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub agents: BTreeMap<Stage, Choice>,
+    /// The first of several attempts at the same work, which may be this card.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attempt_of: Option<Slug>,
 }
 
 impl Card {
@@ -123,6 +130,8 @@ impl Card {
             rows: Vec::new(),
             apps: Vec::new(),
             runs_started: 0,
+            agents: BTreeMap::new(),
+            attempt_of: None,
         }
     }
 

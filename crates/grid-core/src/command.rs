@@ -11,11 +11,13 @@ use crate::{
     config::Check,
     delivery::{Checked, Request, Trouble},
     execution::{NodeResult, Settled},
+    lead::Activity,
     ledger::Saved,
+    matrix::Choice,
     permission::Call,
     question::{ItemKey, Topic},
     review::{Comment, Decision, FileDecision, FileKey, Point, RoundVerdict, TrialResult},
-    spend::Usage,
+    spend::{Source, Usage},
     verification::Row,
 };
 
@@ -133,6 +135,10 @@ pub enum Command {
     },
     Interrupt,
     Restart,
+    /// Like `Restart`, with another agent for the card's stage.
+    Switch(Choice),
+    /// Discards the other attempts at this card's work.
+    Keep,
     Finish {
         note: String,
     },
@@ -220,11 +226,37 @@ pub struct NewCard {
     pub base: Option<String>,
     pub parent: Option<Slug>,
     pub blocked_by: Vec<Slug>,
+    /// The agent that plans and builds it, if not the matrix's.
+    #[serde(default)]
+    pub agent: Option<Choice>,
+    #[serde(default)]
+    pub attempt: Option<Attempt>,
+}
+
+/// A card's place among several attempts at the same work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Attempt {
+    First,
+    After(Slug),
 }
 
 impl NewCard {
     pub fn titled(title: &str) -> Self {
         Self { title: title.into(), ..Self::default() }
+    }
+
+    /// One card for each attempt, with the agents in turn. The caller points the later ones at the first, once that is filed.
+    pub fn attempted(self, attempts: Option<u32>, agents: &[Choice]) -> Result<Vec<Self>, Refusal> {
+        const MOST_ATTEMPTS: usize = 10;
+        let count = attempts.map_or(agents.len().max(1), |count| count as usize);
+        if !(agents.len().max(1)..=MOST_ATTEMPTS).contains(&count) {
+            let message = format!("a card has 1 to {MOST_ATTEMPTS} attempts, and at least one for each agent");
+            return Err(Refusal::usage(message, "change --attempts"));
+        }
+        let (attempt, mut agents) = ((count > 1).then_some(Attempt::First), agents.iter().cycle());
+        let cards = std::iter::repeat_n(Self { attempt, ..self }, count);
+        Ok(cards.map(|new| Self { agent: agents.next().cloned(), ..new }).collect())
     }
 }
 
@@ -270,7 +302,27 @@ pub enum Outcome {
     Spent {
         session: SessionId,
         usage: Usage,
+        source: Source,
         is_last: bool,
+    },
+    Acted {
+        activity: Activity,
+    },
+    WaitedToCheck {
+        millis: u64,
+    },
+    /// The owner is typing in the session's own window.
+    Typed {
+        session: SessionId,
+    },
+    /// The owner has dealt with a question in the session's own window, and this is their answer if it is known.
+    SettledInWindow {
+        number: u32,
+        answer: Option<String>,
+    },
+    /// The project's checks, by name.
+    ChecksFound {
+        checks: Vec<(String, Check)>,
     },
     /// A session, or with none a check of the plan, cannot go on without the owner.
     Asks {

@@ -29,6 +29,8 @@ pub enum Effect {
     RemoveReviewersCopies,
     /// Start what [`State::runs`](crate::State::runs) lists, and end anything else. Each reports its own end, later.
     MatchChecks,
+    /// Read the project's checks, for an attempt that has been handed in.
+    FindChecks,
     /// Add this to the project's rules.
     AddRule {
         rule: Rule,
@@ -131,6 +133,7 @@ impl Effect {
             Effect::MakeWorktrees | Effect::MakeReviewersCopies => &[WorktreesReady, WorktreesFailed],
             Effect::WakeAgent { .. } => &[TurnRunning, TurnEnded],
             Effect::MatchChecks => &[CheckEnded, Tried, RowEnded, AppEnded, RequestSeen],
+            Effect::FindChecks => &[ChecksFound],
             Effect::Commit => &[Committed, StepFailed],
             Effect::Land { .. } => &[Checked, Overtaken, StepFailed],
             Effect::Push { .. } => &[Pushed, Overtaken, StepFailed],

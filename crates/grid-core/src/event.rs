@@ -11,12 +11,14 @@ use crate::{
     delivery::{Delivery, Request},
     execution::{NodeResult, NodeStatus},
     gate::{GateRun, Verdict},
+    lead::Activity,
     ledger::{Entry, Rewind},
+    matrix::Choice,
     permission::{Call, Grant},
     plan::{NodeKind, Plan},
     question::Question,
     review::ReviewEvent,
-    spend::{Budget, Usage},
+    spend::{Budget, Source, Usage},
     text::{Fields, counted},
     verification::{App, Row},
 };
@@ -109,6 +111,25 @@ pub enum Event {
     Spent {
         session: SessionId,
         usage: Usage,
+        #[serde(default)]
+        source: Source,
+    },
+    /// What a turn's tool calls were.
+    Acted {
+        activity: Activity,
+    },
+    /// A heavy check waited this long for its turn.
+    WaitedToCheck {
+        millis: u64,
+    },
+    /// The card has its own agent for this stage, or with the default choice follows the matrix again.
+    AgentChosen {
+        stage: Stage,
+        choice: Choice,
+    },
+    /// It is one of several attempts at the same work.
+    Attempted {
+        first: Slug,
     },
     BudgetRenewed {
         budget: Budget,
@@ -245,6 +266,8 @@ impl Event {
                 | Event::AwaitsRules { .. }
                 | Event::TurnQueued { .. }
                 | Event::Spent { .. }
+                | Event::Acted { .. }
+                | Event::WaitedToCheck { .. }
                 | Event::GrantUsed { .. }
                 | Event::Granted { .. }
                 | Event::TurnRunning { .. }
@@ -300,6 +323,10 @@ impl fmt::Display for Event {
             Event::Granted { grant } => write!(out, "granted {}: {}", grant.ruling, grant.call),
             Event::GrantUsed { call } => write!(out, "used its grant for {call}"),
             Event::Spent { usage, .. } => write!(out, "spent {usage}"),
+            Event::Acted { activity } => write!(out, "made {}", counted(activity.calls as usize, "tool call")),
+            Event::WaitedToCheck { millis } => write!(out, "a heavy check waited {millis} ms"),
+            Event::AgentChosen { stage, choice } => write!(out, "its agent in {stage} is {choice}"),
+            Event::Attempted { first } => write!(out, "an attempt at the work of {first}"),
             Event::BudgetRenewed { budget } => write!(out, "the {budget} budget starts over"),
             Event::CheckoutsPlanned { .. } => write!(out, "worktree requested"),
             Event::WorktreesReady => write!(out, "worktree ready"),

@@ -15,8 +15,8 @@ mod folds;
 pub mod gate;
 #[doc(hidden)]
 pub mod guidance;
+pub mod lead;
 pub mod ledger;
-#[doc(hidden)]
 pub mod matrix;
 #[doc(hidden)]
 pub mod memory;
@@ -33,6 +33,7 @@ mod refusal;
 pub mod review;
 mod route;
 pub mod runs;
+mod runtime;
 #[doc(hidden)]
 pub mod search;
 mod session;
@@ -49,7 +50,7 @@ mod work;
 mod workspace;
 
 pub use card::{Approval, Card, Checkout, Flight};
-pub use command::{Actor, Changes, Command, NewCard, Outcome, OutcomeKind, Override};
+pub use command::{Actor, Attempt, Changes, Command, NewCard, Outcome, OutcomeKind, Override};
 pub use decide::{Decision, decide};
 pub use effect::{Answer, Effect};
 pub use event::Event;
@@ -59,13 +60,12 @@ pub use name::{CardRef, Slug, TITLE_CAP, checked_title, project_name};
 pub use question::Inquiry;
 pub use refusal::{Code, Detail, Refusal};
 pub use route::Route;
+pub use runtime::Runtime;
 pub use session::{Mail, Session, SessionId, TurnEnd, Wake};
 pub use settings::{Overrides, Settings};
 pub use settle::settle;
-pub use state::{Link, State, apply};
-pub use words::{
-    CardType, DeliverAfter, DeliveryMode, ForgeKind, Role, Rung, Runtime, SessionStatus, Stage, Step, Switch,
-};
+pub use state::{Link, Rival, State, apply};
+pub use words::{CardType, DeliverAfter, DeliveryMode, ForgeKind, Role, Rung, SessionStatus, Stage, Step, Switch};
 pub use work::{CheckRun, Landed, ObjectId, Reviewed, Snapshot, Work};
 pub use workspace::{Project, Repo, Workspace};
 

@@ -49,6 +49,9 @@ impl Card {
                 REVIEW_HEADINGS.join(", ")
             ),
             Stage::Review if self.is_being_reviewed() => "Grid is running the reviewer's proofs".into(),
+            Stage::Review if self.attempt_of.is_some() && self.tally.to_fix == 0 => {
+                format!("grid card compare {slug}, then approve one; that discards the others")
+            }
             Stage::Review if self.tally.to_fix > 0 => {
                 format!("read grid review show {slug}, then grid review request-changes {slug}")
             }

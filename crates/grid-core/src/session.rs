@@ -1,6 +1,6 @@
 //! An agent's session on a card. It has a process only while a turn runs.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -49,6 +49,9 @@ pub struct Session {
     /// The plan's cursor when the turn began.
     pub cursor_at_start: u64,
     pub turn_usage: Usage,
+    /// The agent's running totals, as far as they have been counted. Unknown for a session stored before format 3.
+    #[serde(default)]
+    pub counted: Option<BTreeMap<String, Usage>>,
 }
 
 words! {
@@ -92,6 +95,7 @@ impl Session {
             wakes_by_checks: 0,
             cursor_at_start: 0,
             turn_usage: Usage::default(),
+            counted: Some(BTreeMap::new()),
         }
     }
 
@@ -121,7 +125,10 @@ impl Session {
                 self.mail_read = (*read).min(self.mail.len());
             }
             Event::ConversationNamed { conversation } => self.conversation = Some(conversation.clone()),
-            Event::Spent { session, usage } if *session == self.id => self.turn_usage += *usage,
+            Event::Spent { session, usage, source } if *session == self.id => {
+                self.turn_usage += *usage;
+                self.counted.get_or_insert_default().extend(source.running_total.clone());
+            }
             Event::TurnEnded { end, .. } => {
                 let read = std::mem::take(&mut self.mail_read);
                 if *end == TurnEnd::Completed {
@@ -168,6 +175,20 @@ pub enum TurnEnd {
     },
     Interrupted,
     OverBudget,
+}
+
+impl TurnEnd {
+    /// Taken at its word, a limit with an unlikely reset would start turns without end, or none ever.
+    pub fn if_likely(self, now: Millis) -> Self {
+        /// Longer than any plan's window.
+        const LONGEST_PAUSE: Millis = 32 * 86_400_000;
+        match self {
+            TurnEnd::Limited { until } if !(1..LONGEST_PAUSE).contains(&until.saturating_sub(now)) => {
+                TurnEnd::Failed { cause: "it met a usage limit whose reset is past, or over a month away".into() }
+            }
+            end => end,
+        }
+    }
 }
 
 impl fmt::Display for TurnEnd {

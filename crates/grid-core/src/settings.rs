@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    DeliverAfter, DeliveryMode, ForgeKind, Refusal, Rung, Runtime, Stage, Switch,
+    DeliverAfter, DeliveryMode, ForgeKind, Refusal, Rung, Runtime, Switch,
     delivery::{Style, wording::check_branch_template},
     matrix::{Cell, Choice},
     permission::Trust,
@@ -46,6 +46,31 @@ impl FromStr for ModeOrAsk {
 impl fmt::Display for ModeOrAsk {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(self.0.map_or("ask", DeliveryMode::as_str))
+    }
+}
+
+/// An agent, or `off`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AgentOrOff(pub Option<Choice>);
+
+impl FromStr for AgentOrOff {
+    type Err = Refusal;
+
+    fn from_str(text: &str) -> Result<Self, Refusal> {
+        match text.parse::<Choice>()? {
+            _ if text.parse() == Ok(Switch::Off) => Ok(Self(None)),
+            choice if choice.runtime.is_some_and(|runtime| runtime != Runtime::Manual) => Ok(Self(Some(choice))),
+            _ => Err(Refusal::usage(
+                format!("`{text}` names no agent"),
+                "give one such as codex or codex:<model>, or off",
+            )),
+        }
+    }
+}
+
+impl fmt::Display for AgentOrOff {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.as_ref().map_or_else(|| Switch::Off.to_string(), Choice::to_string).fmt(out)
     }
 }
 
@@ -134,6 +159,7 @@ pub(crate) trait Typed {
 impl Typed for Words {}
 impl<const LEAST: u32> Typed for Count<LEAST> {}
 impl Typed for Limit {}
+impl Typed for AgentOrOff {}
 impl Typed for Rungs {}
 
 impl Typed for RungOrOff {
@@ -220,10 +246,14 @@ macro_rules! settings {
 }
 
 settings! {
-    /// What does the work: Claude Code, a shell command, or with `manual` you.
+    /// The agent that does the work, or with `manual` you.
     "runtime" runtime: Runtime = Runtime::Manual;
     /// The shell command that the `command` runtime runs for each turn.
     "agent.command" agent_command: Words = Words::default(), OwnersAlone;
+    /// The shell command that starts the `acp` runtime's agent.
+    "acp.command" acp_command: Words = Words::default(), OwnersAlone;
+    /// The agent that takes over at a usage limit.
+    "agent.fallback" fallback: AgentOrOff = AgentOrOff(None), OwnersAlone;
     /// How often a failed turn is tried again.
     "agent.retries" retries: Count<0> = Count(2);
     /// The seconds without a sign of life after which a turn has failed.
@@ -240,6 +270,8 @@ settings! {
     "budget.card" card_budget: Limit = Limit(Some(Money(50_000_000))), OwnersAlone;
     /// What all cards may spend in a day before they stop and ask.
     "budget.day" day_budget: Limit = Limit(Some(Money(250_000_000))), OwnersAlone, WorkspaceWide;
+    /// The dollars that budgets count for a million tokens, where an agent reports no cost.
+    "budget.rate" token_rate: Limit = Limit(Some(Money(1_000_000))), OwnersAlone, WorkspaceWide;
     /// Whether shell and web calls skip the runtime's own check.
     "permissions" trust: Trust = Trust::Standard, OwnersAlone, Told;
     /// How strictly a plan is read.
@@ -328,16 +360,6 @@ impl Settings {
         // An override holds only what has been read once already.
         overrides.0.iter().for_each(|(key, value)| drop(self.set(key, value)));
         self
-    }
-
-    /// Judging work is closer to planning it than to typing it, so Review follows Prepare unless it is set.
-    pub fn choice(&self, rung: Rung, stage: Stage) -> Choice {
-        match self.matrix.get(&Cell(rung, stage)) {
-            Some(choice) => choice.clone(),
-            None if stage == Stage::Review => self.choice(rung, Stage::Prepare),
-            None if stage == Stage::Deliver => self.choice(rung, Stage::Doing),
-            None => Cell(rung, stage).built_in(),
-        }
     }
 }
 

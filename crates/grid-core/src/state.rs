@@ -10,6 +10,7 @@ use crate::{
     delivery::Delivery,
     execution::{Execution, NodeResult},
     ledger::Entry,
+    matrix::Choice,
     permission::Granted,
     review::Review,
     spend::{Budget, Limit, Meter},
@@ -29,6 +30,8 @@ pub struct State {
     pub dependents: Vec<Link>,
     pub parent: Option<Link>,
     pub subcards: Vec<Link>,
+    /// The other attempts at the same work that are still open.
+    pub rivals: Vec<Rival>,
     /// Every card that cannot close before this one. Only a command that names blockers reads it.
     pub downstream: Vec<Slug>,
     pub execution: Execution,
@@ -46,6 +49,13 @@ pub struct Link {
     pub parent: Option<u32>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rival {
+    pub slug: Slug,
+    pub has_started: bool,
+    pub is_approved: bool,
+}
+
 impl State {
     /// The state that `Command::File` and `Command::Restore` start from.
     pub fn unfiled(project: Project, settings: Settings, number: u32) -> Self {
@@ -59,6 +69,7 @@ impl State {
             dependents: Vec::new(),
             parent: None,
             subcards: Vec::new(),
+            rivals: Vec::new(),
             downstream: Vec::new(),
             execution: Execution::default(),
             review: Review::default(),
@@ -99,14 +110,16 @@ pub fn apply(state: &mut State, event: &Event) {
         }
         Event::Described { fields } => fields.copy_to(card),
         Event::Written { text } => state.file = CardFile::split(text).unwrap_or_default(),
-        Event::Moved { to, .. } => {
+        Event::Moved { from, to } => {
             card.stage = *to;
             card.hold = None;
             card.flight = None;
             card.starts_in = None;
+            if *to <= Stage::Review || *from == Stage::Review {
+                card.rows.clear();
+            }
             if *to <= Stage::Review {
                 card.approval = None;
-                card.rows.clear();
                 card.delivery
                     .iter_mut()
                     .for_each(|delivery| (delivery.then_close, delivery.waived) = (false, Vec::new()));
@@ -152,12 +165,15 @@ pub fn apply(state: &mut State, event: &Event) {
         }
         Event::BudgetRenewed { budget } => {
             let meter = if *budget == Budget::Card { &mut card.meter } else { &mut state.today };
-            meter.forgiven = meter.used.cost;
+            meter.renew();
         }
         Event::SessionOpened { session, role, runtime, at } => {
             card.sessions_opened += 1;
             card.session = Some(Session::new(session.clone(), *role, *runtime, *at));
         }
+        Event::AgentChosen { stage, choice } if *choice == Choice::default() => drop(card.agents.remove(stage)),
+        Event::AgentChosen { stage, choice } => drop(card.agents.insert(*stage, choice.clone())),
+        Event::Attempted { first } => card.attempt_of = Some(first.clone()),
         Event::SessionClosed { .. } => card.session = None,
         Event::HandedIn { snapshots, .. } => {
             card.handed_in.clone_from(snapshots);
@@ -211,6 +227,8 @@ pub fn apply(state: &mut State, event: &Event) {
         | Event::TurnRunning { .. }
         | Event::ConversationNamed { .. }
         | Event::TurnEnded { .. }
+        | Event::Acted { .. }
+        | Event::WaitedToCheck { .. }
         | Event::Removed
         | Event::EditPutBack { .. }
         | Event::MoveRefused { .. }

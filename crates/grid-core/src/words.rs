@@ -68,11 +68,6 @@ words! {
 }
 
 words! {
-    /// What does a card's work.
-    Runtime, "runtime" { Claude, Command, Manual }
-}
-
-words! {
     /// How a project's work lands.
     #[derive(Default)]
     DeliveryMode, "delivery mode" { Branch, Pr, #[default] Local, Push }

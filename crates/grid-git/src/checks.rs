@@ -4,7 +4,7 @@ use std::{
     fs,
     hash::{DefaultHasher, Hash, Hasher},
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use grid_agents::{Ended, Environment, Launch, tail};
@@ -14,6 +14,8 @@ use grid_core::{
 };
 
 use crate::{Repositories, config, program::Git, snapshot::changed, worktree};
+
+const NO_WAIT: Duration = Duration::from_millis(20);
 
 /// Why a merged result may not land.
 pub(crate) struct Red {
@@ -90,7 +92,7 @@ impl Repositories {
         for (name, check) in due {
             let log = self.log(card, &format!("check-{name}"));
             let ended = self
-                .run_check(check, &worktree, env.clone(), &log, std::future::pending())
+                .run_check(card, check, &worktree, env.clone(), &log, std::future::pending())
                 .await
                 .expect("nothing stops it");
             if !ended.is_success() {
@@ -109,6 +111,7 @@ impl Repositories {
     /// Returns none if `stop` came first.
     pub(crate) async fn run_check(
         &self,
+        card: &Slug,
         check: &Check,
         worktree: &Path,
         env: Environment,
@@ -117,10 +120,14 @@ impl Repositories {
     ) -> Option<Ended> {
         tokio::pin!(stop);
         let slots = if check.weight == Weight::Heavy { &self.heavy_checks } else { &self.light_checks };
+        let asked = Instant::now();
         let _slot = tokio::select! {
             slot = slots.take(0) => slot,
             () = &mut stop => return None,
         };
+        if check.weight == Weight::Heavy && asked.elapsed() > NO_WAIT {
+            let _ = self.waits.send((card.clone(), asked.elapsed()));
+        }
         let cwd = check.cwd.as_ref().map_or(worktree.into(), |cwd| worktree.join(&cwd.0));
         self.launcher
             .run_until(&Launch::shell(&check.command, &cwd, env), log, Duration::from_secs(check.timeout), stop)

@@ -30,7 +30,9 @@ use std::{
     io::Write,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
+use tokio::sync::mpsc;
 
 use grid_agents::{Launcher, Slots};
 use grid_core::{Refusal, Slug};
@@ -63,16 +65,19 @@ pub struct Repositories {
     diff_folders: Turns,
     /// Shared by plans' checks and projects' own.
     pub heavy_checks: Slots,
+    /// Hears how long each heavy check waited for its turn.
+    waits: mpsc::UnboundedSender<(Slug, Duration)>,
     /// Only keeps a very wide plan from starting all its checks at once.
     light_checks: Slots,
     proofs: Slots,
 }
 
 impl Repositories {
-    pub fn new(launcher: Arc<Launcher>, home: &Path) -> Self {
+    pub fn new(launcher: Arc<Launcher>, home: &Path, waits: mpsc::UnboundedSender<(Slug, Duration)>) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
             launcher,
+            waits,
             logs: home.join("logs"),
             scratch: home.join("landing"),
             receipt_key: home.join(receipts::KEY_FILE),

@@ -52,7 +52,7 @@ impl Repositories {
             None => crate::snapshot::base_tips(checkout).await?.1,
         };
         let env = env.with("GRID_BASE_SHA", &base.0);
-        Ok(self.run_check(check, &checkout.path, env, &log, stop).await.map(|ended| {
+        Ok(self.run_check(&card.slug, check, &checkout.path, env, &log, stop).await.map(|ended| {
             let (status, output) =
                 if ended.is_success() { (RowStatus::Pass, String::new()) } else { (RowStatus::Fail, tail(&log, 20)) };
             Row {
@@ -76,7 +76,9 @@ impl Repositories {
         let (weight, timeout) = (node.weight.unwrap_or_default(), node.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS));
         let (trees, log) = (self.trees(card).await?, self.log(&card.slug, &format!("run-{run}")));
         let check = Check { command, weight, timeout, cwd: None, paths: Vec::new() };
-        let Some(ended) = self.run_check(&check, &checkout.path, env, &log, stop).await else { return Ok(None) };
+        let Some(ended) = self.run_check(&card.slug, &check, &checkout.path, env, &log, stop).await else {
+            return Ok(None);
+        };
 
         let mut evidence = ended.to_string();
         let mut moved = Vec::new();

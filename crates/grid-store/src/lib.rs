@@ -24,6 +24,7 @@ mod schema;
 mod search;
 mod syncer;
 mod txn;
+mod usage;
 mod versions;
 mod writer;
 

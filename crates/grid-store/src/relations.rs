@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use grid_core::{Card, Command, Link, Millis, Refusal, Slug, State, spend::Meter, text::CardFile};
+use grid_core::{Card, Command, Link, Millis, Refusal, Rival, Slug, Stage, State, spend::Meter, text::CardFile};
 
 use crate::{
     Projects, Reader,
@@ -26,6 +26,7 @@ impl Reader {
             dependents: self.dependents(card.slug.number)?,
             parent: self.linked(&card.parent)?.pop(),
             subcards: self.subcards(card.slug.number)?,
+            rivals: self.rivals(&card)?,
             execution: self.execution(&card.slug)?,
             card,
             ..unfiled
@@ -80,6 +81,23 @@ impl Reader {
 
     pub fn blockers(&self, card: &Card) -> Answer<Vec<Link>> {
         self.linked(&card.blocked_by)
+    }
+
+    /// Every attempt at this card's work, itself included.
+    pub fn attempts(&self, card: &Card) -> Answer<Vec<Card>> {
+        let Some(first) = &card.attempt_of else { return Ok(Vec::new()) };
+        self.cards_where("number IN (SELECT card FROM attempts WHERE first = ?) ORDER BY number", [first.number])
+    }
+
+    fn rivals(&self, card: &Card) -> Answer<Vec<Rival>> {
+        let open =
+            self.attempts(card)?.into_iter().filter(|other| other.slug != card.slug && other.stage != Stage::Close);
+        let rival = |other: Card| Rival {
+            has_started: other.has_started(),
+            is_approved: other.approval.is_some(),
+            slug: other.slug,
+        };
+        Ok(open.map(rival).collect())
     }
 
     pub fn subcards(&self, card: u32) -> Answer<Vec<Link>> {

@@ -12,7 +12,8 @@ use rusqlite::{Connection, OpenFlags};
 use crate::error::Result;
 
 /// Each takes the format before it to its own. One that has been released never changes.
-const FORMATS: [&str; 2] = [include_str!("formats/1.sql"), include_str!("formats/2.sql")];
+const FORMATS: [&str; 3] =
+    [include_str!("formats/1.sql"), include_str!("formats/2.sql"), include_str!("formats/3.sql")];
 const VERSION: u32 = FORMATS.len() as u32;
 
 /// Opens the writer's connection. A damaged database is moved to the path returned, and a new one begun.

@@ -172,6 +172,7 @@ impl Txn<'_> {
         if !events.is_empty() || is_saved_edit {
             self.store(&before, &mut state, on_disk)?;
             self.log(&state.card.slug, facts, &events)?;
+            self.account_for(&before.card, &state.card, &events, facts.now)?;
         }
         if state.today != before.today {
             let sql = "INSERT OR REPLACE INTO days VALUES (?, ?)";
@@ -209,6 +210,9 @@ impl Txn<'_> {
             for blocker in &card.blocked_by {
                 self.read.execute("INSERT OR IGNORE INTO blockers VALUES (?, ?)", [blocker.number, slug.number])?;
             }
+        }
+        if let (None, Some(first)) = (&before.card.attempt_of, &card.attempt_of) {
+            self.read.execute("INSERT INTO attempts VALUES (?, ?)", [first.number, slug.number])?;
         }
         if state.execution != before.execution {
             self.read.put_execution(slug, &state.execution)?;
@@ -270,6 +274,7 @@ impl Txn<'_> {
         }
         self.retire(slug.number)?;
         self.read.execute("DELETE FROM cards WHERE number = ?", [slug.number])?;
+        self.read.execute("DELETE FROM leads WHERE card = ?", [slug.number])?;
         self.read.forget_words(slug)?;
         self.own.removed.push(slug.clone());
         self.own.changed.push(slug.clone());

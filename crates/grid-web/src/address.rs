@@ -1,6 +1,6 @@
 //! The board's addresses. All that a view shows is in its address, so any view can be reloaded or bookmarked.
 
-use grid_core::{CardRef, CardType, Refusal, Rung, Slug};
+use grid_core::{CardRef, CardType, Refusal, Rung, Slug, spend::Key};
 use serde::{Deserialize, Serialize};
 
 /// The query string of any view. Each reads the keys that it knows.
@@ -31,6 +31,8 @@ pub struct Params {
     pub session: Option<u32>,
     pub from: Option<u64>,
     pub until: Option<u64>,
+    pub by: Option<Key>,
+    pub days: Option<u32>,
 }
 
 impl Params {

@@ -20,6 +20,7 @@ pub const ICON: &str = "icon.svg";
 #[rustfmt::skip]
 const STYLES: &str = joined!(
     "css/theme.css", "css/controls.css", "css/frame.css", "css/board.css", "css/card.css", "css/code.css", "css/settings.css",
+    "css/usage.css",
 );
 /// Each after those that it imports. They come to share one scope, so no two may declare the same name.
 #[rustfmt::skip]

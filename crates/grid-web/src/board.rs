@@ -137,7 +137,7 @@ fn tile(card: &CardView, is_first: bool, names_project: bool) -> Markup {
                     @if let Some(item) = card.queue.first() {
                         (if item.kind == ItemKind::Held { Tone::Bad } else { Tone::Warn }.pill(kind_label(item.kind)))
                     }
-                    @if !card.usage.is_zero() { span.cost { (card.usage.cost) } }
+                    @if !card.usage.is_zero() { span.cost { (card.usage.price_or_tokens()) } }
                 }
             }
         }

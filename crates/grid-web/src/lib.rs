@@ -17,6 +17,7 @@ mod queue;
 mod refusal;
 mod settings;
 mod shell;
+mod usage;
 
 use grid_api::Route;
 use grid_core::Refusal;
@@ -91,6 +92,7 @@ async fn route(api: &impl Api, parts: &[&str], params: &Params) -> Drawn {
     match *parts {
         [] => board::page(api, params).await.map(Page::draw),
         ["queue"] => queue::page(api, params).await.map(Page::draw),
+        ["usage"] => usage::page(api, params).await.map(Page::draw),
         ["card", card, ref tab @ ..] => {
             Box::pin(card::page(api, card, tab.first().copied(), params)).await.map(Page::draw)
         }

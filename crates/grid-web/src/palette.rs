@@ -69,8 +69,13 @@ pub async fn results(api: &impl Api, params: &Params) -> Drawn {
         html! { button type="button" data-theme-switch { (line(icon("theme"), "Switch theme", "")) } },
     ));
     let pages = settings::PAGES.iter().map(|(name, title)| (format!("Settings: {title}"), format!("/settings/{name}")));
-    for (text, address) in
-        [("Go to Board".into(), "/".into()), ("Go to Queue".into(), "/queue".into())].into_iter().chain(pages)
+    for (text, address) in [
+        ("Go to Board".into(), "/".into()),
+        ("Go to Queue".into(), "/queue".into()),
+        ("Go to Usage".into(), "/usage".into()),
+    ]
+    .into_iter()
+    .chain(pages)
     {
         commands.push((text.clone(), html! { a href=(address) { (line(icon("arrow"), &text, "")) } }));
     }

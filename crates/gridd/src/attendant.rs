@@ -1,6 +1,7 @@
 //! The daemon's side of a running turn: it passes mail in and reports out, and notices a turn that has stalled.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::PathBuf,
     time::{Duration, Instant},
@@ -8,7 +9,7 @@ use std::{
 
 use grid_agents::{Asking, Report};
 use grid_core::{
-    Mail, Outcome, Refusal, Session, SessionId, Slug, State, TurnEnd, permission::Ruling, question::Topic,
+    Mail, Outcome, Refusal, Runtime, Session, SessionId, Slug, State, TurnEnd, permission::Ruling, question::Topic,
 };
 use tokio::sync::mpsc;
 
@@ -56,7 +57,10 @@ impl<'a> Attendant<'a> {
             transcript: SessionFolder::of(&daemon.home, &session.id).transcript(),
             last_sign: Instant::now(),
             silence: Duration::from_secs(state.settings.silence.0.into()),
-            patience: Duration::from_secs(state.settings.patience.0.into()),
+            // A window stays open anyway, and the question with it.
+            patience: Duration::from_secs(
+                if session.runtime == Runtime::Tmux { u32::MAX } else { state.settings.patience.0 }.into(),
+            ),
         }
     }
 
@@ -76,7 +80,7 @@ impl<'a> Attendant<'a> {
                     Some(report) => self.take(report).await?,
                     None => return Ok(Attended::ToItsEnd),
                 },
-                () = tokio::time::sleep(self.time_left()) => match self.held.first() {
+                () = tokio::time::sleep(self.time_left()) => match self.awaited() {
                     _ if !self.time_left().is_zero() => {}
                     Some(_) => break Attended::CutShort(TurnEnd::Parked),
                     None => {
@@ -88,15 +92,19 @@ impl<'a> Attendant<'a> {
         };
         self.to_agent = None;
         while let Some(report) = reports.recv().await {
-            if let Report::Spent { .. } | Report::Wrote(_) = report {
+            if let Report::Spent { .. } | Report::Wrote(_) | Report::Acted(_) | Report::Allowance { .. } = report {
                 self.take(report).await?;
             }
         }
         Ok(attended)
     }
 
+    fn awaited(&self) -> Option<&Held> {
+        self.held.iter().find(|held| !held.asking.reply.is_closed())
+    }
+
     fn time_left(&self) -> Duration {
-        if let Some(held) = self.held.first() {
+        if let Some(held) = self.awaited() {
             return self.patience.saturating_sub(held.since.elapsed());
         }
         let printed =
@@ -123,7 +131,14 @@ impl<'a> Attendant<'a> {
             Report::Conversation(conversation) => {
                 self.report(Outcome::ConversationNamed { session, conversation }).await
             }
-            Report::Spent { usage, is_last } => self.report(Outcome::Spent { session, usage, is_last }).await,
+            Report::Spent { usage, source, is_last } => {
+                self.report(Outcome::Spent { session, usage, source, is_last }).await
+            }
+            Report::Acted(activity) => self.report(Outcome::Acted { activity }).await,
+            Report::Allowance { account, windows } => {
+                self.daemon.write(move |txn| txn.put_allowance(&account, grid_store::now(), windows)).await
+            }
+            Report::Settled(answers) => self.settle(&answers).await,
             Report::Rule { call, reply } => {
                 let ruling = self.daemon.rule(&self.card, Some(&session), &call).await;
                 let _ = reply.send(ruling.unwrap_or_else(|refusal| Ruling::Deny(refusal.to_string())));
@@ -140,6 +155,19 @@ impl<'a> Attendant<'a> {
         }
     }
 
+    async fn settle(&mut self, answers: &BTreeMap<String, String>) -> Result<(), Refusal> {
+        for Held { asking, numbers, .. } in
+            Vec::from_iter(self.held.extract_if(.., |held| held.asking.reply.is_closed()))
+        {
+            for (topic, number) in asking.topics.iter().zip(numbers) {
+                let answer = answers.iter().find(|(question, _)| topic.to_string().starts_with(*question));
+                self.report(Outcome::SettledInWindow { number, answer: answer.map(|(_, answer)| answer.clone()) })
+                    .await?;
+            }
+        }
+        Ok(())
+    }
+
     async fn ask(&self, topics: &[Topic]) -> Result<Vec<u32>, Refusal> {
         let mut numbers = Vec::new();
         for topic in topics {
@@ -151,11 +179,12 @@ impl<'a> Attendant<'a> {
     /// An answer that the agent stands still for is the reply to its request. Anything else is a message.
     async fn deliver_mail(&mut self) -> Result<(), Refusal> {
         let Some((Session { mail, .. }, card)) = self.daemon.session(&self.card, &self.session)? else { return Ok(()) };
-        self.held.retain(|held| !held.asking.reply.is_closed());
         for Mail { text, answers, .. } in mail.iter().skip(self.seen) {
             self.seen += 1;
             let awaits = |held: &Held| {
-                held.asking.is_relayed && answers.as_ref().is_some_and(|(number, _)| held.numbers.contains(number))
+                held.asking.is_relayed
+                    && !held.asking.reply.is_closed()
+                    && answers.as_ref().is_some_and(|(number, _)| held.numbers.contains(number))
             };
             if self.held.iter().any(awaits) {
                 self.mark_read().await?;
@@ -168,7 +197,9 @@ impl<'a> Attendant<'a> {
             let answer_to =
                 |asked: &u32| mail.iter().filter_map(|mail| mail.answers.clone()).find(|(number, _)| number == asked);
             let answers: Option<Vec<_>> = numbers.iter().map(|number| Some(answer_to(number)?.1)).collect();
-            for call in asking.topics.iter().filter_map(Topic::call).filter(|_| asking.is_relayed) {
+            for call in
+                asking.topics.iter().filter_map(Topic::call).filter(|_| asking.is_relayed && !asking.reply.is_closed())
+            {
                 // The call runs now, which uses up an answer that was for once.
                 let _ = self.report(Outcome::GrantUsed { call: call.clone() }).await;
             }

@@ -78,10 +78,12 @@ fn run() -> Result<(), Refusal> {
     let _lock = hold(&places.home)?;
     let listener = listen(Places::port()?, &places.home)?;
     let (queues, cards) = Queues::new();
-    let daemon = Arc::new(assemble(places, queues.clone())?);
+    let (waited, waits) = mpsc::unbounded_channel();
+    let daemon = Arc::new(assemble(places, queues.clone(), waited)?);
 
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build();
     let runtime = runtime.map_err(|error| Refusal::failure(format!("cannot start threads: {error}"), "try again"))?;
+    runtime.spawn(daemon.clone().record_waits(waits));
     let served = runtime.block_on(serve(daemon.clone(), listener, queues, cards));
     let _ = fs::remove_file(daemon.home.daemon_file());
     let _ = fs::remove_file(daemon.home.token());
@@ -121,7 +123,11 @@ fn listen(port: u16, home: &Home) -> Result<TcpListener, Refusal> {
     })
 }
 
-fn assemble(Places { home, workspace, .. }: Places, queues: Arc<Queues>) -> Result<Daemon, Refusal> {
+fn assemble(
+    Places { home, workspace, .. }: Places,
+    queues: Arc<Queues>,
+    waited: mpsc::UnboundedSender<(Slug, Duration)>,
+) -> Result<Daemon, Refusal> {
     let program = std::env::current_exe().map_err(|error| Refusal::file(Path::new(NAME), error))?;
     let link = bin_folder(&home).join("grid");
     if link != program && fs::read_link(&link).ok().as_ref() != Some(&program) {
@@ -145,7 +151,7 @@ fn assemble(Places { home, workspace, .. }: Places, queues: Arc<Queues>) -> Resu
             store.layout.plugins(),
             home.root.join("logs/plugins"),
         )?,
-        repositories: Repositories::new(launcher.clone(), &home.root),
+        repositories: Repositories::new(launcher.clone(), &home.root, waited),
         sessions: Sessions::new(),
         runs: Default::default(),
         forecasts: Default::default(),
@@ -171,6 +177,7 @@ async fn serve(
 
     let _watcher = watcher::watch(&daemon)?;
     let rebuilt = daemon.read_card_files().await?;
+    daemon.adopt_windows().await?;
     daemon.resume().await?;
     announce(&daemon, listener.local_addr().map_err(failed)?.port(), rebuilt)?;
     daemon.set_capacities();

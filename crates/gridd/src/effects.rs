@@ -100,11 +100,14 @@ async fn run(daemon: &Arc<Daemon>, card: &Card, effect: &Effect) -> Result<Optio
             return Ok(None);
         }
         Effect::StopAgent { session } => {
-            daemon.sessions.stop(session).await;
-            daemon.tokens.revoke(session);
+            daemon.stop_agent(card, session).await;
             return Ok(None);
         }
         Effect::MatchChecks => return daemon.match_runs(card).await.map(|()| None),
+        Effect::FindChecks => {
+            let config = card.places().first().and_then(|place| grid_git::config(&place.repo).ok());
+            Ok(Outcome::ChecksFound { checks: config.unwrap_or_default().checks.into_iter().collect() })
+        }
         Effect::AddRule { rule } => {
             daemon.store.projects.change(|workspace| workspace.project_mut(&slug.project)?.add_rule(rule.clone()))?;
             return daemon.reconsider().await.map(|()| None);

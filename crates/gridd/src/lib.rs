@@ -24,11 +24,14 @@ mod session_folder;
 mod sessions;
 mod tokens;
 mod turn;
+mod usage;
 mod watcher;
+mod windows;
 
 pub use boot::{DETACH_FLAG, NAME, main};
 pub use handlers::inspect;
 pub use places::{Places, default_settings};
 pub use reads::{Board, Read};
+pub use windows::server as window_server;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

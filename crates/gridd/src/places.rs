@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use grid_agents::Claude;
+use grid_agents::Program;
 use grid_api::Home;
 use grid_core::{Refusal, Runtime, Settings};
 use grid_store::Layout;
@@ -62,6 +62,6 @@ impl Places {
 
 /// The settings in force where nobody has chosen any.
 pub fn default_settings() -> Settings {
-    let runtime = if which::which(Claude::PROGRAM).is_ok() { Runtime::Claude } else { Runtime::Manual };
+    let runtime = if which::which(Program::CLAUDE.name).is_ok() { Runtime::Claude } else { Runtime::Manual };
     Settings { runtime, ..Settings::default() }
 }

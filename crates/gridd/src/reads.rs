@@ -41,7 +41,7 @@ impl Board<'_> {
         Ok(ProjectView { cards, name, repos, runtime, delivery: delivery.0 })
     }
 
-    fn filter(&self, stage: Option<Stage>, project: Option<&str>) -> Result<Filter, Refusal> {
+    pub(crate) fn filter(&self, stage: Option<Stage>, project: Option<&str>) -> Result<Filter, Refusal> {
         let workspace = self.projects.get();
         let project = project.map(|name| workspace.project(name)).transpose()?;
         Ok(Filter {

@@ -10,13 +10,17 @@ use futures_util::FutureExt;
 use grid_core::{
     Card, Outcome, Refusal, Runtime, Slug,
     execution::{NodeResult, NodeStatus},
+    matrix,
     permission::{Call, Ruling},
     question::Topic,
     review::{TrialResult, Tried},
     runs::{Purpose, Run, RunId},
     verification::{Row, RowStatus},
 };
-use tokio::{sync::oneshot, task::JoinHandle};
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::JoinHandle,
+};
 
 use crate::{
     daemon::{Daemon, locked},
@@ -114,6 +118,19 @@ impl Daemon {
         }
     }
 
+    fn has_agent_that_asks(&self, card: &Slug) -> Result<bool, Refusal> {
+        let state = self.state(card)?;
+        let now = state.card.session.iter().map(|session| session.runtime);
+        Ok(now.chain(matrix::STAGES.map(|stage| state.runtime_in(stage))).any(Runtime::asks_first))
+    }
+
+    /// Records how long each heavy check waited for its turn.
+    pub async fn record_waits(self: Arc<Self>, mut waits: mpsc::UnboundedReceiver<(Slug, Duration)>) {
+        while let Some((card, waited)) = waits.recv().await {
+            let _ = self.report(&card, Outcome::WaitedToCheck { millis: waited.as_millis() as u64 }).await;
+        }
+    }
+
     /// A command from an agent gets no right that the agent's own shell lacks.
     async fn permit(&self, card: &Slug, run: &Run) -> Result<(), Refusal> {
         if run.command.is_empty() {
@@ -124,8 +141,8 @@ impl Daemon {
             let topic = match self.rule(card, None, &call).await? {
                 Ruling::Deny(reason) => return Err(Refusal::contract(reason, "give another command")),
                 Ruling::Ask(topic) => topic,
-                // Only Claude Code has a check of its own to defer to, and Grid cannot call it.
-                Ruling::Defer if !run.is_cleared && self.settings(card).runtime == Runtime::Claude => {
+                // The agent's own check would have a say, and Grid cannot call it.
+                Ruling::Defer if !run.is_cleared && self.has_agent_that_asks(card)? => {
                     let why = match &run.purpose {
                         Purpose::Check(node) => {
                             format!("It is the plan's check {}, which you have not approved", node.id)

@@ -36,6 +36,11 @@ impl SessionFolder {
         self.own().join("tmp")
     }
 
+    /// Only a session with a window has one.
+    pub fn token(&self) -> PathBuf {
+        self.0.join("token")
+    }
+
     pub fn transcript(&self) -> PathBuf {
         self.0.join("transcript.log")
     }

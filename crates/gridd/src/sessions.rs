@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use grid_agents::{Slot, Slots};
+use grid_agents::{HookCall, Slot, Slots};
 use grid_core::{Card, Effect, Millis, Outcome, Refusal, Runtime, Session, SessionId, SessionStatus, Slug, TurnEnd};
 use tokio::{
     sync::{mpsc, watch},
@@ -22,8 +22,16 @@ pub struct Sessions {
     pub slots: Slots,
     turns: Mutex<HashMap<SessionId, Running>>,
     copies: Mutex<HashMap<SessionId, Arc<tokio::sync::Mutex<()>>>>,
+    hooks: Mutex<HashMap<SessionId, Hooks>>,
     /// When each runtime's usage limit resets. No turn starts on it before then.
     limits: watch::Sender<HashMap<Runtime, Millis>>,
+}
+
+/// Carries the calls of a session's hooks. A turn holds the receiver for as long as it runs.
+#[derive(Clone)]
+pub struct Hooks {
+    pub sender: mpsc::UnboundedSender<HookCall>,
+    pub receiver: Arc<tokio::sync::Mutex<mpsc::UnboundedReceiver<HookCall>>>,
 }
 
 struct Running {
@@ -35,7 +43,13 @@ struct Running {
 
 impl Sessions {
     pub fn new() -> Self {
-        Self { slots: Slots::new(0), turns: Mutex::default(), copies: Mutex::default(), limits: Default::default() }
+        Self {
+            slots: Slots::new(0),
+            turns: Mutex::default(),
+            copies: Mutex::default(),
+            hooks: Mutex::default(),
+            limits: Default::default(),
+        }
     }
 
     /// Returns once the session has no process.
@@ -46,6 +60,18 @@ impl Sessions {
             let _ = task.await;
         }
         locked(&self.copies).remove(id);
+    }
+
+    pub fn hooks(&self, id: &SessionId) -> Hooks {
+        let new = || {
+            let (sender, receiver) = mpsc::unbounded_channel();
+            Hooks { sender, receiver: Arc::new(receiver.into()) }
+        };
+        locked(&self.hooks).entry(id.clone()).or_insert_with(new).clone()
+    }
+
+    pub fn forget_hooks(&self, id: &SessionId) {
+        locked(&self.hooks).remove(id);
     }
 
     pub async fn copy_turn(&self, id: &SessionId) -> tokio::sync::OwnedMutexGuard<()> {
@@ -63,7 +89,7 @@ impl Sessions {
     }
 
     pub fn limit(&self, runtime: Runtime, until: Millis) {
-        self.limits.send_modify(|limits| _ = limits.insert(runtime, until));
+        self.limits.send_modify(|limits| _ = limits.insert(runtime.account(), until));
     }
 
     fn heed_limit(&self, session: &Session) {
@@ -73,7 +99,7 @@ impl Sessions {
     }
 
     fn limited_until(&self, runtime: Runtime) -> Option<Millis> {
-        self.limits.borrow().get(&runtime).copied().filter(|until| *until > grid_store::now())
+        self.limits.borrow().get(&runtime.account()).copied().filter(|until| *until > grid_store::now())
     }
 }
 
@@ -147,8 +173,10 @@ impl Daemon {
             return;
         };
         tracing::info!("{} {end}", session.id);
+        if let TurnEnd::Limited { until } = end.clone().if_likely(grid_store::now()) {
+            self.sessions.limit(session.runtime, until);
+        }
         self.report_surely(card, Outcome::TurnEnded { session: session.id.clone(), end }).await;
-        self.session(card, &session.id).into_iter().flatten().for_each(|(now, _)| self.sessions.heed_limit(&now));
     }
 
     pub fn session(&self, card: &Slug, id: &SessionId) -> Result<Option<(Session, Card)>, Refusal> {

@@ -1,4 +1,4 @@
-//! Who each token stands for. Tokens live only as long as the daemon, and a session's until it is stopped.
+//! Who each token stands for. A token lives only as long as the daemon, unless its session has a window.
 
 use std::{collections::HashMap, sync::Mutex};
 
@@ -24,8 +24,12 @@ pub fn secret() -> String {
 impl Tokens {
     pub fn issue(&self, actor: Actor) -> String {
         let token = secret();
-        locked(&self.0).insert(digest(&token), actor);
+        self.admit(&token, actor);
         token
+    }
+
+    pub fn admit(&self, token: &str, actor: Actor) {
+        locked(&self.0).insert(digest(token), actor);
     }
 
     pub fn revoke(&self, session: &SessionId) {

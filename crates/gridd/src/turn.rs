@@ -2,7 +2,7 @@
 
 use std::{env, fs, path::PathBuf};
 
-use grid_agents::{Claude, Environment, Line, Reports, Runtime as _, ShellCommand, TOKEN_VARIABLE, Turn};
+use grid_agents::{Acp, Claude, Codex, Environment, Line, Reports, Runtime as _, ShellCommand, TOKEN_VARIABLE, Turn};
 use grid_api::Home;
 use grid_core::{
     Actor, Checkout, Outcome, Refusal, Role, Runtime, Session, SessionId, SessionStatus, Slug, State, TurnEnd,
@@ -40,14 +40,21 @@ impl Daemon {
         self.merge_copy_or_log(&actor).await;
         let state = self.state(slug)?;
         let mut turn = self.prepare_turn(&state, &session)?;
-        self.tokens.revoke(id);
-        turn.env = turn.env.with(TOKEN_VARIABLE, self.tokens.issue(actor.clone()));
+        let token = if session.runtime == Runtime::Tmux {
+            self.lasting_token(id, actor.clone())?
+        } else {
+            self.tokens.revoke(id);
+            self.tokens.issue(actor.clone())
+        };
+        turn.env = turn.env.with(TOKEN_VARIABLE, token);
         // A reviewer works in a copy, so its turn can change nothing that git would show.
         let before = if session.role == Role::Reviewer { None } else { self.repositories.work(&state.card).await.ok() };
 
         let ((to_agent, messages), (reports, from_agent)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
         let attendant = Attendant::new(self, &state, &session, to_agent);
-        let run = self.run_agent(&state, session.runtime, turn, Line { messages, reports: Reports(reports) });
+        let line =
+            Line { messages, reports: Reports(reports), hooks: self.sessions.hooks(id).receiver.lock_owned().await };
+        let run = Box::pin(self.run_agent(&state, &session, turn, line));
         let (end, attended) = tokio::join!(run, attendant.attend(woken, from_agent));
         self.merge_copy_or_log(&actor).await;
         if let Some(before) = before
@@ -67,9 +74,14 @@ impl Daemon {
         let _ = self.merge_copy(actor).await.inspect_err(|refusal| tracing::warn!("{refusal}"));
     }
 
-    async fn run_agent(&self, state: &State, runtime: Runtime, turn: Turn, line: Line) -> TurnEnd {
-        match runtime {
+    async fn run_agent(&self, state: &State, session: &Session, turn: Turn, line: Line) -> TurnEnd {
+        match session.runtime {
             Runtime::Claude => Claude.run(&self.launcher, turn, line).await,
+            Runtime::Tmux => self.window(&session.id).run(&self.launcher, turn, line).await,
+            Runtime::Codex => Codex.run(&self.launcher, turn, line).await,
+            runtime @ (Runtime::Acp | Runtime::Gemini | Runtime::Copilot | Runtime::Opencode | Runtime::Qwen) => {
+                Acp { runtime, command: state.settings.acp_command.0.clone() }.run(&self.launcher, turn, line).await
+            }
             Runtime::Command => {
                 ShellCommand(state.settings.agent_command.0.clone()).run(&self.launcher, turn, line).await
             }
@@ -109,7 +121,8 @@ impl Daemon {
             folder: folder.own(),
             attachments,
             env,
-            choice: state.settings.choice(card.rung, card.stage),
+            choice: state.choice_for(session.runtime, role.stage()),
+            counted: session.counted.clone(),
             opening: prompt::opening(
                 state,
                 Setting { role, copy: &copy, worktrees: &worktrees, memory: &memory, checks: &config.check_commands() },

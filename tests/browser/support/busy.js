@@ -144,6 +144,7 @@ export async function fill(grid) {
 export const VIEWS = {
   board: "/",
   queue: "/queue",
+  usage: "/usage",
   "demo-card": "/card/2",
   "demo-plan": "/card/4",
   "demo-review": "/card/6",

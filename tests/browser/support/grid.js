@@ -7,7 +7,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 
 const TARGET = fileURLToPath(new URL("../../../target", import.meta.url));
-const PROGRAM = process.env.GRID_TEST_PROGRAM ?? path.join(TARGET, "debug/grid");
+export const PROGRAM = process.env.GRID_TEST_PROGRAM ?? path.join(TARGET, "debug/grid");
 export const PATIENCE = Number(process.env.GRID_TEST_PATIENCE ?? (process.env.CI ? 120_000 : 30_000));
 export const NOTE =
   "## Needs your eyes\nnone\n## Assumptions\nnone\n## What changed\nA file.\n## How to test\nRead it.\n";

@@ -16,6 +16,9 @@ use super::{Repo, Run, Value, eventually, is_alive, json, read, signal, write, w
 pub const NOTE: &str =
     "## Needs your eyes\nnone\n## Assumptions\nnone\n## What changed\nA file.\n## How to test\nRead it.\n";
 
+const LEFT_OUT: [&str; 9] =
+    ["claude", "codex", "gemini", "copilot", "opencode", "qwen", "git-lfs", "notify-send", "osascript"];
+
 /// A folder of the system's programs, less any agent: a test must never reach the developer's own.
 pub(super) fn tools() -> &'static Path {
     static TOOLS: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -24,7 +27,7 @@ pub(super) fn tools() -> &'static Path {
         let system = ["/usr/bin", "/bin"].iter().flat_map(|bin| fs::read_dir(bin).unwrap()).map(|e| e.unwrap().path());
         for program in [which::which("git").unwrap()].into_iter().chain(system) {
             let name = program.file_name().unwrap();
-            if !["claude", "codex", "git-lfs", "notify-send", "osascript"].iter().any(|left_out| name == *left_out) {
+            if !LEFT_OUT.iter().any(|left_out| name == *left_out) {
                 let _ = symlink(&program, folder.join(name));
             }
         }
@@ -263,9 +266,10 @@ impl Drop for Grid {
     fn drop(&mut self) {
         if std::thread::panicking() {
             eprintln!("{}", self.run("card history 1").stdout);
+            eprintln!("{}", self.run("card transcript 1").stdout);
             eprintln!("{}", fs::read_to_string(self.home.join("gridd.log")).unwrap_or_default());
         }
         self.env.clear();
-        let _ = self.run("stop --force");
+        let _ = self.run("stop --force --windows");
     }
 }

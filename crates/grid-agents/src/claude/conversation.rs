@@ -1,35 +1,44 @@
 //! One turn's exchange with a Claude Code process.
 
-use std::{collections::HashMap, io, time::Duration};
+use std::{
+    collections::HashMap,
+    io,
+    time::{Duration, Instant},
+};
 
-use grid_core::{Millis, TurnEnd};
+use grid_core::{Millis, Runtime, TurnEnd};
 use serde_json::Value;
 use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines},
     process::{ChildStdin, ChildStdout},
-    sync::mpsc,
     task::{AbortHandle, JoinSet},
 };
 
 use super::{
-    meter::Meter,
     requests,
-    transcript::Transcript,
-    wire::{self, Asked, Incoming, System, TurnResult},
+    tools::ToolUse,
+    wire::{self, Asked, Block, Content, Incoming, Message, Request, System, TurnResult},
 };
-use crate::{Line, Report, Turn, runtime::failed};
+use crate::{
+    Line, Report, Turn,
+    meter::Meter,
+    pipes::{self, Outgoing, json_lines},
+    runtime::{failed, limited},
+    transcript::Transcript,
+};
 
 const TIME_FOR_LAST_USAGE: Duration = Duration::from_secs(1);
-/// For a usage limit that does not say when it resets.
-const UNKNOWN_RESET: Duration = Duration::from_secs(900);
+/// On a subscription, each reading is also a request to the account's service.
+const BETWEEN_READINGS: Duration = Duration::from_secs(15);
 
 pub struct Conversation<'a> {
     turn: &'a Turn,
     line: &'a mut Line,
-    incoming: Lines<BufReader<ChildStdout>>,
-    outgoing: mpsc::UnboundedSender<Value>,
+    incoming: pipes::Incoming,
+    outgoing: Outgoing,
     transcript: Transcript,
     meter: Meter,
+    is_subscription: bool,
+    last_reading: Option<Instant>,
     /// Messages wait here until the hook is known to fail closed.
     early: Option<Vec<String>>,
     /// Results are not one for each input, so the turn is over only when every input has been named in one.
@@ -40,39 +49,25 @@ pub struct Conversation<'a> {
     pub has_begun: bool,
 }
 
-/// One writer, apart from the reader, so that neither side can fill a pipe and wait on the other.
-fn write_lines(mut stdin: ChildStdin) -> mpsc::UnboundedSender<Value> {
-    let (sender, mut messages) = mpsc::unbounded_channel::<Value>();
-    tokio::spawn(async move {
-        while let Some(message) = messages.recv().await {
-            let _ = stdin.write_all(format!("{message}\n").as_bytes()).await;
-        }
-    });
-    sender
-}
-
 impl<'a> Conversation<'a> {
-    pub fn new(
-        turn: &'a Turn,
-        line: &'a mut Line,
-        stdin: ChildStdin,
-        stdout: ChildStdout,
-        transcript: Transcript,
-    ) -> Self {
-        Self {
+    pub fn new(turn: &'a Turn, line: &'a mut Line, stdin: ChildStdin, stdout: ChildStdout) -> io::Result<Self> {
+        let (outgoing, incoming) = json_lines(stdin, stdout);
+        Ok(Self {
+            transcript: Transcript::open(turn, &line.reports)?,
+            meter: Meter::new(turn, &line.reports, Runtime::Claude),
             turn,
             line,
-            incoming: BufReader::new(stdout).lines(),
-            outgoing: write_lines(stdin),
-            transcript,
-            meter: Meter::default(),
+            incoming,
+            outgoing,
+            is_subscription: false,
+            last_reading: None,
             early: Some(Vec::new()),
             unanswered: Vec::new(),
             answering: JoinSet::new(),
             by_request: HashMap::new(),
             limit_resets: None,
             has_begun: false,
-        }
+        })
     }
 
     /// Returns none if the process went quiet, or the turn was stopped, before a result.
@@ -108,13 +103,32 @@ impl<'a> Conversation<'a> {
             if let Ok(Incoming::ControlResponse { response }) = serde_json::from_str(&text)
                 && response.request_id == Asked::LastUsage
             {
-                return self.meter.read(response.usage(), true, &self.line.reports);
+                return response.usage().into_iter().for_each(|totals| self.meter.read_all(totals, true));
             }
         }
     }
 
     fn send(&self, message: Value) {
-        let _ = self.outgoing.send(message);
+        self.outgoing.send(message);
+    }
+
+    fn ask_usage(&mut self) {
+        if !self.is_subscription || self.last_reading.is_none_or(|asked| asked.elapsed() > BETWEEN_READINGS) {
+            self.last_reading = Some(Instant::now());
+            self.send(wire::request(Asked::Usage));
+        }
+    }
+
+    fn record(&mut self, message: Message) -> io::Result<()> {
+        let Content::Blocks(blocks) = message.content else { return Ok(()) };
+        blocks.into_iter().try_for_each(|block| match block {
+            Block::Text { text } => self.transcript.said(&text),
+            Block::ToolUse { name, input } => {
+                requests::record(&ToolUse { tool_name: name, tool_input: input }, self.turn, &mut self.transcript)
+            }
+            Block::ToolResult { content } => self.transcript.returned(&content.text()),
+            Block::Other => Ok(()),
+        })
     }
 
     fn pass_on(&mut self, text: &str) -> io::Result<()> {
@@ -134,8 +148,10 @@ impl<'a> Conversation<'a> {
         match serde_json::from_str(text).unwrap_or(Incoming::Other) {
             Incoming::ControlResponse { response } => match response.request_id {
                 Asked::Initialize
-                    if response.response.as_ref().is_some_and(|reply| reply.hook_on_failure_supported) =>
+                    if let Some(reply) = response.response.as_ref().filter(|reply| reply.hook_on_failure_supported) =>
                 {
+                    (self.meter.account, self.is_subscription) =
+                        (reply.account.name(), reply.account.is_subscription());
                     self.open()?
                 }
                 Asked::Initialize => {
@@ -143,8 +159,7 @@ impl<'a> Conversation<'a> {
                         "this Claude Code is too old to enforce Grid's rules; run `claude update`",
                     )));
                 }
-                Asked::Baseline => self.meter.start_from(response.usage()),
-                Asked::Usage => self.meter.read(response.usage(), false, &self.line.reports),
+                Asked::Usage => response.usage().into_iter().for_each(|totals| self.meter.read_all(totals, false)),
                 Asked::LastUsage | Asked::AskEveryTime => {}
             },
             Incoming::System(System::Init { session_id }) => {
@@ -158,22 +173,27 @@ impl<'a> Conversation<'a> {
                 self.send(wire::request(Asked::AskEveryTime));
             }
             Incoming::ControlRequest { request_id, request } => {
+                if matches!(request, Request::CanUseTool(_)) {
+                    // The wait may be long.
+                    self.ask_usage();
+                }
                 let (reports, outgoing) = (self.line.reports.clone(), self.outgoing.clone());
                 let (id, cwd) = (request_id.clone(), self.turn.worktrees[0].clone());
-                let answer = async move { drop(outgoing.send(requests::answer(&id, request, &cwd, &reports).await)) };
+                let answer = async move { outgoing.send(requests::answer(&id, request, &cwd, &reports).await) };
                 self.by_request.insert(request_id, self.answering.spawn(answer));
             }
             Incoming::ControlCancelRequest { request_id } => {
                 self.by_request.remove(&request_id).iter().for_each(AbortHandle::abort)
             }
-            Incoming::Assistant { message } => self.transcript.add(&message)?,
+            Incoming::Assistant { message } => self.record(message)?,
             Incoming::User { message } => {
-                self.transcript.add(&message)?;
-                if self.meter.is_due() {
-                    self.send(wire::request(Asked::Usage));
-                }
+                self.record(message)?;
+                self.ask_usage();
             }
-            Incoming::RateLimitEvent { rate_limit_info } => self.limit_resets = rate_limit_info.blocks_until(),
+            Incoming::RateLimitEvent { rate_limit_info } => {
+                self.limit_resets = rate_limit_info.blocks_until();
+                self.meter.allow(rate_limit_info.windows());
+            }
             Incoming::Result(result) => return Ok(self.end_of(result)),
             Incoming::System(_) | Incoming::Other => {}
         }
@@ -181,7 +201,7 @@ impl<'a> Conversation<'a> {
     }
 
     fn open(&mut self) -> io::Result<()> {
-        self.send(wire::request(Asked::Baseline));
+        self.send(wire::request(Asked::Usage));
         self.say(&self.turn.prompt(self.turn.conversation.is_some()))?;
         self.early.take().into_iter().flatten().try_for_each(|text| self.pass_on(&text))
     }
@@ -189,15 +209,16 @@ impl<'a> Conversation<'a> {
     fn end_of(&mut self, result: TurnResult) -> Option<TurnEnd> {
         self.unanswered.retain(|uuid| !result.user_message_uuids.contains(uuid));
         let is_last = result.is_error || self.unanswered.is_empty();
-        self.meter.settle(wire::total(&result.model_usage_since_last_result), is_last, &self.line.reports);
+        if !result.model_usage.is_empty() {
+            self.meter.read_all(wire::totals(&result.model_usage), is_last);
+        }
         if !result.is_error {
             return is_last.then_some(TurnEnd::Completed);
         }
-        let soon = || (std::time::UNIX_EPOCH.elapsed().unwrap_or_default() + UNKNOWN_RESET).as_millis() as Millis;
         let is_limited = result.api_error.as_deref() == Some("usage_limit_reached");
-        Some(match self.limit_resets.filter(|_| result.api_error_status == Some(429)).or(is_limited.then(soon)) {
-            Some(until) => TurnEnd::Limited { until },
-            None => failed(result.result.unwrap_or_else(|| result.errors.join("; "))),
+        Some(match self.limit_resets.filter(|_| result.api_error_status == Some(429)) {
+            None if !is_limited => failed(result.result.unwrap_or_else(|| result.errors.join("; "))),
+            until => limited(until),
         })
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 /// A tool call, as a hook or a permission request gives it.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct ToolUse {
     pub tool_name: String,
     #[serde(alias = "input")]
@@ -29,7 +29,7 @@ impl ToolUse {
 }
 
 /// The file that a write to `path` would reach, though it and its folders may not exist yet.
-fn resolved(path: &Path) -> PathBuf {
+pub fn resolved(path: &Path) -> PathBuf {
     const MOST_LINKS: u32 = 40;
     resolved_within(path, &mut { MOST_LINKS })
 }

@@ -1,11 +1,11 @@
 //! The parts of Claude Code's stream-json protocol that Grid uses. Unknown types and fields are ignored.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use grid_core::{
     Millis,
     permission::Ruling,
-    spend::{Money, Usage},
+    spend::{Money, Usage, Window},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -118,7 +118,6 @@ pub enum Hook {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Asked {
     Initialize,
-    Baseline,
     Usage,
     LastUsage,
     AskEveryTime,
@@ -132,8 +131,8 @@ pub struct Response {
 }
 
 impl Response {
-    pub fn usage(&self) -> Option<Usage> {
-        Some(total(&self.response.as_ref()?.session.as_ref()?.model_usage))
+    pub fn usage(&self) -> Option<BTreeMap<String, Usage>> {
+        Some(totals(&self.response.as_ref()?.session.as_ref()?.model_usage))
     }
 }
 
@@ -141,13 +140,32 @@ impl Response {
 #[serde(default)]
 pub struct Reply {
     pub hook_on_failure_supported: bool,
+    pub account: Account,
     session: Option<SessionUsage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Account {
+    email: Option<String>,
+    #[serde(alias = "subscriptionType")]
+    plan: Option<String>,
+}
+
+impl Account {
+    pub fn is_subscription(&self) -> bool {
+        self.plan.is_some()
+    }
+
+    pub fn name(&self) -> String {
+        self.email.as_ref().map_or("claude".into(), |email| format!("claude {email}"))
+    }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct SessionUsage {
-    model_usage: HashMap<String, ModelUsage>,
+    model_usage: BTreeMap<String, ModelUsage>,
 }
 
 #[derive(Default, Deserialize)]
@@ -161,16 +179,15 @@ pub struct ModelUsage {
     cost_usd: f64,
 }
 
-pub fn total(models: &HashMap<String, ModelUsage>) -> Usage {
-    let mut total = Usage::default();
-    for used in models.values() {
-        let input_tokens = used
-            .input_tokens
-            .saturating_add(used.cache_read_input_tokens)
-            .saturating_add(used.cache_creation_input_tokens);
-        total += Usage { input_tokens, output_tokens: used.output_tokens, cost: Money::from_dollars(used.cost_usd) };
-    }
-    total
+pub fn totals(models: &BTreeMap<String, ModelUsage>) -> BTreeMap<String, Usage> {
+    let usage = |used: &ModelUsage| {
+        let cached = used.cache_read_input_tokens.saturating_add(used.cache_creation_input_tokens);
+        Usage::reported(
+            Some((used.input_tokens.saturating_add(cached), used.output_tokens)),
+            Some(Money::from_dollars(used.cost_usd)),
+        )
+    };
+    models.iter().map(|(model, used)| (model.clone(), usage(used))).collect()
 }
 
 #[derive(Deserialize)]
@@ -178,9 +195,34 @@ pub fn total(models: &HashMap<String, ModelUsage>) -> Usage {
 pub struct RateLimit {
     status: String,
     resets_at: Option<i64>,
+    #[serde(default)]
+    unified_windows: BTreeMap<String, Allowance>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Allowance {
+    utilization: Option<f64>,
+    resets_at: Option<i64>,
+}
+
+/// Named as on Claude Code's own usage screen.
+pub fn window(key: &str, used_percent: f64, resets_at: Option<i64>) -> Window {
+    let name = match key.strip_prefix("seven_day_") {
+        Some(model) => format!("Current week ({model})"),
+        None if key == "seven_day" => "Current week (all models)".into(),
+        None if key == "five_hour" => "Current session".into(),
+        None => key.replace('_', " "),
+    };
+    Window { name, used_percent, resets_at: resets_at.map(|seconds| seconds.saturating_mul(1000)) }
 }
 
 impl RateLimit {
+    pub fn windows(&self) -> Vec<Window> {
+        let read = |(key, used): (&String, &Allowance)| Some(window(key, used.utilization? * 100.0, used.resets_at));
+        self.unified_windows.iter().filter_map(read).collect()
+    }
+
     pub fn blocks_until(&self) -> Option<Millis> {
         self.resets_at.filter(|_| self.status == "rejected").map(|seconds| seconds.saturating_mul(1000))
     }
@@ -195,7 +237,8 @@ pub struct TurnResult {
     pub api_error: Option<String>,
     pub api_error_status: Option<u16>,
     pub user_message_uuids: Vec<String>,
-    pub model_usage_since_last_result: HashMap<String, ModelUsage>,
+    #[serde(rename = "modelUsage")]
+    pub model_usage: BTreeMap<String, ModelUsage>,
 }
 
 pub fn request(asked: Asked) -> Value {
@@ -206,7 +249,7 @@ pub fn request(asked: Asked) -> Value {
             "PostToolUse": [{ "matcher": "Write|Edit|MultiEdit|NotebookEdit", "hookCallbackIds": [Hook::Wrote] }],
             "PermissionDenied": [{ "hookCallbackIds": [Hook::Refused], "timeout": 86_400 }],
         } }),
-        Asked::Baseline | Asked::Usage | Asked::LastUsage => json!({ "subtype": "get_usage", "skip_behaviors": true }),
+        Asked::Usage | Asked::LastUsage => json!({ "subtype": "get_usage", "skip_behaviors": true }),
         Asked::AskEveryTime => json!({ "subtype": "set_permission_mode", "mode": "default" }),
     };
     json!({ "type": "control_request", "request_id": asked, "request": request })

@@ -1,6 +1,8 @@
-//! `grid card message`, `interrupt`, `restart` and `transcript`
+//! `grid card message`, `interrupt`, `restart`, `window` and `transcript`
 
-use grid_api::{CardReply, ReadTranscript, TranscriptPage};
+use std::{io::IsTerminal, os::unix::process::CommandExt, process::Command};
+
+use grid_api::{CardReply, FindWindow, ReadTranscript, TranscriptPage};
 use grid_core::{CardRef, Refusal};
 
 use super::{OneCard, add_what_follows};
@@ -39,6 +41,19 @@ pub fn answer(cx: &Context, reply: &CardReply, did: &str) -> Done {
         text.line(format!("{} {did} · {session}", reply.card.slug));
         add_what_follows(text, reply);
     })
+}
+
+/// Without a terminal to attach, it prints the command.
+pub fn window(cx: &Context, card: CardRef) -> Done {
+    let window = cx.call(&FindWindow { card })?;
+    match window.argv.split_first().filter(|_| !cx.output.json && std::io::stdout().is_terminal()) {
+        Some((program, args)) => {
+            // Grid's windows have a server of their own, so this may run inside the user's tmux.
+            let error = Command::new(program).args(args).env_remove("TMUX").exec();
+            Err(Refusal::failure(format!("{program} could not start: {error}"), "grid doctor"))
+        }
+        None => cx.answer(&window, |text| _ = text.line(window.argv.join(" "))),
+    }
 }
 
 pub fn transcript(cx: &Context, Transcript { which: OneCard { card }, session, from, follow }: Transcript) -> Done {

@@ -1,6 +1,7 @@
 //! `grid card …`
 
 mod agent;
+mod attempts;
 mod attention;
 mod delivery;
 pub mod diff;
@@ -12,7 +13,7 @@ mod new;
 mod show;
 
 use grid_api::{CardReply, InterruptAgent, MessageAgent, RestartAgent, Ship, SyncCard, Undo};
-use grid_core::{CardRef, Stage, question::ItemKey};
+use grid_core::{CardRef, Stage, matrix::Choice, question::ItemKey};
 
 use crate::{
     context::Context,
@@ -87,8 +88,20 @@ pub enum Verb {
     Message(agent::Message),
     /// End the agent's turn, and keep its session
     Interrupt(OneCard),
-    /// Replace a card's agent with a fresh one
-    Restart(OneCard),
+    /// Replace a card's agent with a fresh one, or another kind
+    Restart {
+        #[command(flatten)]
+        which: OneCard,
+        /// Such as codex or claude:opus; default follows the matrix again
+        #[arg(long, alias = "runtime")]
+        agent: Option<Choice>,
+    },
+    /// Attach to the window of a card's agent, on the tmux runtime
+    Window(OneCard),
+    /// Show the attempts at a card's work side by side
+    Compare(OneCard),
+    /// Keep one attempt, and discard the others
+    Keep(OneCard),
     /// Show what a card's agent said and did
     Transcript(agent::Transcript),
 }
@@ -134,7 +147,12 @@ impl Verb {
             Verb::Interrupt(OneCard { card }) => {
                 agent::answer(cx, &cx.call(&InterruptAgent { card })?, "has no turn running")
             }
-            Verb::Restart(OneCard { card }) => agent::answer(cx, &cx.call(&RestartAgent { card })?, "restarted"),
+            Verb::Restart { which, agent } => {
+                agent::answer(cx, &cx.call(&RestartAgent { card: which.card, agent })?, "restarted")
+            }
+            Verb::Window(OneCard { card }) => agent::window(cx, card),
+            Verb::Compare(OneCard { card }) => attempts::compare(cx, card),
+            Verb::Keep(OneCard { card }) => attempts::keep(cx, card),
             Verb::Transcript(args) => agent::transcript(cx, args),
         }
     }

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use grid_api::FileCard;
-use grid_core::{CardRef, CardType, Rung, Stage, checked_title};
+use grid_api::{CardReply, CompareAttempts, Comparison, FileCard};
+use grid_core::{CardRef, CardType, Rung, Stage, checked_title, matrix::Choice};
 
 use crate::{
     context::{Context, current_folder, read_named},
@@ -44,10 +44,38 @@ pub struct Args {
     /// Start from this branch, and land on it
     #[arg(long, value_name = "BRANCH")]
     base: Option<String>,
+    /// Who plans and builds it, such as codex or claude:opus; several each make an attempt
+    #[arg(long = "agent", value_name = "AGENT,AGENT", value_delimiter = ',')]
+    agents: Vec<Choice>,
+    /// File this many sibling cards for the same work, to compare and keep one
+    #[arg(long, value_name = "N")]
+    attempts: Option<u32>,
+}
+
+#[derive(serde::Serialize)]
+struct Filed<'a> {
+    #[serde(flatten)]
+    reply: &'a CardReply,
+    #[serde(flatten)]
+    attempts: &'a Option<Comparison>,
 }
 
 pub fn run(cx: &Context, args: Args) -> Done {
-    let Args { title, body, body_file, project, new_project, stage, kind, difficulty, parent, blocked_by, base } = args;
+    let Args {
+        title,
+        body,
+        body_file,
+        project,
+        new_project,
+        stage,
+        kind,
+        difficulty,
+        parent,
+        blocked_by,
+        base,
+        agents,
+        attempts,
+    } = args;
     let title = checked_title(&title)?;
     let body = body_file.as_deref().map(read_named).transpose()?.or(body).unwrap_or_default();
     let cwd = current_folder();
@@ -63,10 +91,15 @@ pub fn run(cx: &Context, args: Args) -> Done {
         parent,
         blocked_by,
         base,
+        agents,
+        attempts,
     })?;
-    cx.answer(&reply, |text| {
+    let attempts =
+        reply.card.attempt_of.as_ref().map(|first| cx.call(&CompareAttempts { card: first.into() })).transpose()?;
+    cx.answer(&Filed { reply: &reply, attempts: &attempts }, |text| {
         let card = &reply.card;
         text.line(format!("{} filed in {} · {} {}", card.slug, card.stage, card.number, card.title));
+        attempts.iter().for_each(|attempts| super::attempts::word(attempts, text));
         super::add_what_follows(text, &reply);
     })
 }

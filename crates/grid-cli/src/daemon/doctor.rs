@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeSet, path::PathBuf, process::Command};
 
-use grid_agents::Claude;
 use grid_api::Home;
-use grid_core::{Refusal, Runtime};
+use grid_core::{Refusal, Runtime, matrix::Cell};
 use serde::Serialize;
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
+use super::agents::{self, Agent};
 use crate::{
     context::{Context, block_on},
     output::{BOLD, Done, PLAIN, Text},
@@ -19,6 +19,7 @@ const OLDEST_GIT: [u32; 2] = [2, 38];
 #[derive(Serialize)]
 struct Report {
     tools: Vec<Tool>,
+    agents: Vec<Agent>,
     daemons: Vec<Daemon>,
 }
 
@@ -40,7 +41,7 @@ struct Daemon {
 }
 
 pub fn doctor(cx: &Context) -> Done {
-    let report = Report { tools: tools(cx)?, daemons: daemons() };
+    let report = Report { tools: tools(cx)?, agents: block_on(agents::examine())?, daemons: daemons() };
     let faults = report.tools.iter().filter(|tool| tool.required);
     let faults: Vec<_> =
         faults.filter_map(|tool| Some(format!("{} is {}", tool.name, tool.problem.as_ref()?))).collect();
@@ -63,6 +64,7 @@ fn word(report: &Report, text: &mut Text) {
         ]
     };
     text.table(&report.tools.iter().map(row).collect::<Vec<_>>());
+    text.table(&Vec::from_iter(report.agents.iter().map(|agent| agent.cells().map(|cell| (PLAIN, cell)))));
     if report.daemons.is_empty() {
         text.line("no gridd is running on this machine");
     }
@@ -76,14 +78,20 @@ fn word(report: &Report, text: &mut Text) {
 fn tools(cx: &Context) -> Result<Vec<Tool>, Refusal> {
     let projects = cx.projects()?;
     let workspace = projects.get();
-    let mut scopes = workspace.projects.iter().map(Some).chain([None]);
-    let uses_claude = scopes.any(|project| projects.settings(project).runtime == Runtime::Claude);
+    let mut used = BTreeSet::new();
+    for settings in workspace.projects.iter().map(Some).chain([None]).map(|project| projects.settings(project)) {
+        let choices =
+            Cell::all().map(|Cell(rung, stage)| settings.choice(rung, stage)).chain(settings.fallback.0.clone());
+        used.extend(choices.map(|choice| choice.runtime.unwrap_or(settings.runtime)));
+    }
+    let agents =
+        agents::programs().map(|(runtime, program)| (program.name, used.iter().any(|used| used.account() == runtime)));
 
     let repos = workspace.projects.iter().flat_map(|project| &project.repos);
     let missing = |repo| block_on(grid_git::missing_filters(repo)).ok()?.ok();
     let filters: BTreeSet<_> = repos.filter_map(missing).flatten().collect();
 
-    let known = [(Claude::PROGRAM, uses_claude), ("git", true), ("make", false), ("lsof", false), ("tmux", false)];
+    let known = [("git", true), ("make", false), ("lsof", false), ("tmux", used.contains(&Runtime::Tmux))];
     let tool = |(name, required): (&str, bool)| {
         let path = which::which(name).ok();
         let problem = match (&path, name) {
@@ -93,7 +101,7 @@ fn tools(cx: &Context) -> Result<Vec<Tool>, Refusal> {
         };
         Tool { name: name.into(), required, path, problem }
     };
-    Ok(known.into_iter().chain(filters.iter().map(|name| (name.as_str(), true))).map(tool).collect())
+    Ok(agents.chain(known).chain(filters.iter().map(|name| (name.as_str(), true))).map(tool).collect())
 }
 
 fn old_git() -> Option<String> {

@@ -1,5 +1,6 @@
 //! The verbs that manage the daemon.
 
+mod agents;
 mod doctor;
 mod logs;
 mod open;

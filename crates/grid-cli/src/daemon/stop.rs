@@ -4,13 +4,13 @@ use std::{fs, path::Path, time::Duration};
 
 use grid_agents::TOKEN_VARIABLE;
 use grid_api::Shutdown;
-use grid_core::{Code, Refusal};
+use grid_core::{Code, Refusal, text::counted};
 use gridd::Places;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{PROMPTLY, wait_for};
 use crate::{
-    context::{Context, current_folder},
+    context::{Context, block_on, current_folder},
     output::{Done, Text},
 };
 
@@ -21,11 +21,26 @@ pub struct Stop {
     /// Stop your real daemon even from a linked git worktree
     #[arg(long)]
     force: bool,
+    /// Close the agents' tmux windows too, which otherwise stay for the next start
+    #[arg(long)]
+    windows: bool,
 }
 
 pub fn stop(cx: &Context, args: &Stop) -> Done {
     Text::from(halt(cx, args)?.map_or("gridd is not running".into(), |how| format!("gridd stopped {how}"))).print();
-    Ok(())
+    block_on(async {
+        let windows = gridd::window_server(&cx.places.home).windows().await;
+        for window in windows.iter().filter(|_| args.windows) {
+            window.close().await;
+        }
+        if !args.windows && !windows.is_empty() {
+            let note = format!(
+                "left open for the next start: {}; grid stop --windows closes them",
+                counted(windows.len(), "tmux window")
+            );
+            Text::default().labelled("note", note).print_aside();
+        }
+    })
 }
 
 /// Returns how the daemon was stopped, if it was running.

@@ -42,6 +42,7 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
         Command::Choose { .. } => Some("decide a finding"),
         Command::JudgeFile { .. } => Some("judge a file"),
         Command::Ship { .. } => Some("override a failed step"),
+        Command::Keep => Some("choose between attempts"),
         Command::Undo { .. } => Some("undo work"),
         Command::Reject { .. } if *actor != Actor::Grid => Some("reject work"),
         Command::Move { overrides, .. } if !overrides.is_empty() => Some("override a gate"),
@@ -74,6 +75,7 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
             _ if new.parent.as_ref().is_some_and(|parent| parent != card) => {
                 Err(actor.not_yours("add subcards to another card"))
             }
+            _ if new.agent.is_some() || new.attempt.is_some() => Err(actor.not_yours("choose a card's agents")),
             // It would start by itself when its blocker closed.
             _ if new.parent.is_none() && !new.blocked_by.is_empty() => Err(Refusal::contract(
                 format!("a {actor} can give blockers only to its own subcards"),

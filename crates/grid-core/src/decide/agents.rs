@@ -47,7 +47,11 @@ impl Draft<'_> {
             }
             self.plan_checkouts()?;
         }
-        let runtime = self.runtime()?;
+        self.staff_with(role, self.state.runtime_in(role.stage()))
+    }
+
+    pub(super) fn staff_with(&mut self, role: Role, runtime: Runtime) -> Ruled {
+        self.can_start(runtime)?;
         let stays = self.card().session.as_ref().is_some_and(|open| (open.role, open.runtime) == (role, runtime));
         if !stays {
             self.dismiss_agent();
@@ -117,21 +121,28 @@ impl Draft<'_> {
         }
     }
 
-    pub(super) fn forecast(&mut self, conflicts_with: &[Slug]) {
+    pub(super) fn forecast(&mut self, cards: &[Slug]) {
+        // Only one attempt lands, so they cannot be in each other's way.
+        let is_no_rival = |card: &&Slug| self.state.rivals.iter().all(|rival| rival.slug != **card);
+        let conflicts_with: Vec<_> = cards.iter().filter(is_no_rival).cloned().collect();
         if self.card().conflicts_with != conflicts_with && self.card().stage != Stage::Close {
-            self.emit(Event::Forecast { conflicts_with: conflicts_with.to_vec() });
+            self.emit(Event::Forecast { conflicts_with });
         }
     }
 
-    pub(super) fn runtime(&self) -> Result<Runtime, Refusal> {
-        let settings = &self.state.settings;
-        if settings.runtime == Runtime::Command && settings.agent_command.0.trim().is_empty() {
-            return Err(Refusal::contract(
-                "the runtime is `command`, and no command is set",
-                "grid settings set agent.command '<shell command>'",
-            ));
+    pub(super) fn can_start(&self, runtime: Runtime) -> Result<(), Refusal> {
+        let (key, command) = match runtime {
+            Runtime::Command => ("agent.command", &self.state.settings.agent_command),
+            Runtime::Acp => ("acp.command", &self.state.settings.acp_command),
+            _ => return Ok(()),
+        };
+        if !command.0.trim().is_empty() {
+            return Ok(());
         }
-        Ok(settings.runtime)
+        Err(Refusal::contract(
+            format!("the runtime is `{runtime}`, and no command is set"),
+            format!("grid settings set {key} '<shell command>'"),
+        ))
     }
 
     /// The builder stays through Review, in case the card comes back. Every other move ends the session.

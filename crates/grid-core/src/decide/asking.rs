@@ -107,13 +107,7 @@ impl Draft<'_> {
         self.emit(Event::Answered { number, answer: answer.into() });
         let text = match &question.topic {
             Topic::Inquiry(Inquiry { question, .. }) => {
-                // On the card, so that every later agent has it too.
-                let line = format!(
-                    "**{}** {}",
-                    one_line(question.trim().lines().next().unwrap_or_default()),
-                    one_line(answer)
-                );
-                self.write_body(with_item(&self.state.file.body, "Answers", &line))?;
+                self.write_answer(question, answer)?;
                 format!("You asked: {question}\nThe owner answers: {answer}")
             }
             Topic::Permission { call, .. } | Topic::Deploy { call } => self.consent(call, answer.parse()?),
@@ -126,6 +120,25 @@ impl Draft<'_> {
             };
             let wakes = self.card().session.as_ref().is_some_and(is_concerned) && !self.card().agent_is_waiting();
             self.post(Mail { text, wakes, answers: Some((number, answer.into())) }, Wake::Asked);
+        }
+        Ok(())
+    }
+
+    /// On the card, so that every later agent has it too.
+    fn write_answer(&mut self, question: &str, answer: &str) -> Result<(), Refusal> {
+        let line = format!("**{}** {}", one_line(question.trim().lines().next().unwrap_or_default()), one_line(answer));
+        self.write_body(with_item(&self.state.file.body, "Answers", &line))
+    }
+
+    /// The agent has its answer already, and no grant is made.
+    pub(super) fn settled_in_window(&mut self, number: u32, answer: Option<&str>) -> Ruled {
+        match (self.card().questions.iter().find(|open| open.number == number).map(|open| open.topic.clone()), answer) {
+            (Some(Topic::Inquiry(Inquiry { question, .. })), Some(answer)) => {
+                self.emit(Event::Answered { number, answer: answer.into() });
+                self.write_answer(&question, answer)?;
+            }
+            (Some(_), _) => self.emit(Event::Withdrawn { number }),
+            (None, _) => {}
         }
         Ok(())
     }

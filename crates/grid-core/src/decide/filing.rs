@@ -21,6 +21,8 @@ impl Draft<'_> {
         };
         self.emit(Event::Filed { fields, at: self.facts.now });
         new.base.iter().for_each(|base| self.emit(Event::BaseChosen { base: base.clone() }));
+        self.join_attempts(new)?;
+        new.agent.iter().for_each(|choice| self.choose_makers(choice));
         let body = clean(&new.body);
         if !body.trim().is_empty() {
             self.write_body(format!("{}\n", body.trim_end()))?;

@@ -3,6 +3,7 @@
 mod access;
 mod agents;
 mod asking;
+mod attempts;
 mod attention;
 mod automatic;
 mod closing;
@@ -18,6 +19,7 @@ mod repairs;
 mod review;
 mod rounds;
 mod sending_back;
+mod switching;
 mod turns;
 mod undoing;
 mod verifying;
@@ -140,6 +142,8 @@ impl<'a> Draft<'a> {
                 Ok(())
             }
             Command::Restart => self.restart(),
+            Command::Switch(choice) => self.switch(choice),
+            Command::Keep => self.keep_attempt(),
             Command::Finish { note } => self.finish(note),
             Command::Approve { shown } => self.approve(shown.as_deref()),
             Command::Attend(point) => self.add_attention(point),
@@ -181,13 +185,18 @@ impl<'a> Draft<'a> {
             Outcome::WorktreesReady => self.worktrees_ready(),
             Outcome::WorktreesFailed { refusal } => self.worktrees_failed(refusal),
             Outcome::TurnRunning { session, read } => self.turn_running(session, *read)?,
-            Outcome::Spent { session, usage, is_last } => self.spent(session, *usage, *is_last)?,
+            Outcome::Spent { session, usage, source, is_last } => self.spent(session, *usage, source, *is_last)?,
+            Outcome::Acted { activity } => self.emit(Event::Acted { activity: activity.clone() }),
+            Outcome::WaitedToCheck { millis } => self.emit(Event::WaitedToCheck { millis: *millis }),
+            Outcome::Typed { session } => self.typed(session),
+            Outcome::SettledInWindow { number, answer } => self.settled_in_window(*number, answer.as_deref())?,
+            Outcome::ChecksFound { checks } => self.check_attempt(checks),
             Outcome::Asks { session, topic } => self.ask(session.clone(), topic.clone())?,
-            Outcome::Paused { session, until } => self.paused(session, *until),
+            Outcome::Paused { session, until } => self.paused(session, *until)?,
             Outcome::GrantUsed { call } => self.use_grant(call)?,
             Outcome::CheckEnded { node, run, result } => self.check_ended(node, *run, result),
             Outcome::ConversationNamed { session, conversation } => self.conversation_named(session, conversation),
-            Outcome::TurnEnded { session, end } => self.turn_ended(session, end),
+            Outcome::TurnEnded { session, end } => self.turn_ended(session, end)?,
             Outcome::Tried { run, result } => self.tried(*run, result),
             Outcome::Wrote { file } => self.journal(vec![file.clone()], Source::Tool),
             Outcome::Scanned { stage, before, after } => self.scanned(*stage, before, after),

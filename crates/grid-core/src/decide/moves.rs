@@ -106,6 +106,7 @@ impl Draft<'_> {
             // What the owner said and the planner never read is for the builder now.
             asked.extend(planner.unread().iter().filter(|mail| mail.wakes).map(|mail| mail.text.clone()));
         }
+        self.start_rivals(to);
         self.emit(Event::Moved { from, to });
         self.tell_or_dismiss_agent(from, to);
         match to {
@@ -125,9 +126,8 @@ impl Draft<'_> {
     }
 
     fn wants_agent_to_deliver(&self, work: &[Work]) -> bool {
-        let settings = &self.state.settings;
-        settings.deliver_agent == When::Always
-            && settings.runtime != Runtime::Manual
+        self.state.settings.deliver_agent == When::Always
+            && self.state.runtime_in(Stage::Deliver) != Runtime::Manual
             && work.iter().any(Work::is_unlanded)
     }
 

@@ -11,11 +11,11 @@ use crate::{
 impl Draft<'_> {
     /// Holds the card. With `needs_judgement` an agent is sent too, while the card has tries left.
     pub(super) fn fail(&mut self, refusal: Refusal, needs_judgement: bool) -> Ruled {
-        let settings = &self.state.settings;
-        let has_agent = settings.runtime != Runtime::Manual && self.card().stage == Stage::Deliver;
+        let (settings, runtime) = (&self.state.settings, self.state.runtime_in(Stage::Deliver));
+        let has_agent = runtime != Runtime::Manual && self.card().stage == Stage::Deliver;
         let sends_agent = needs_judgement && has_agent && self.delivery().repairs < settings.repair_tries.0;
         self.hold(refusal.clone());
-        if sends_agent && self.runtime().is_ok() {
+        if sends_agent && self.can_start(runtime).is_ok() {
             self.change_delivery(|delivery| delivery.repairs += 1);
             self.dismiss_agent();
             self.staff(Role::Repairer)?;

@@ -86,6 +86,9 @@ impl Draft<'_> {
         self.record(ReviewEvent::HandedOver);
         self.inspect(work);
         self.effect(Effect::Forecast);
+        if !self.state.rivals.is_empty() && !work.is_empty() {
+            self.effect(Effect::FindChecks);
+        }
     }
 
     /// Approves what was handed in. If the work has changed since, the owner is shown how, and must answer again.
@@ -102,6 +105,7 @@ impl Draft<'_> {
         }
         self.refuse_over_open_round()?;
         self.refuse_over_sent_back_files(work)?;
+        self.discard_rivals()?;
         let (by, at, snapshots) = (self.facts.actor.clone(), self.facts.now, self.card().handed_in.clone());
         self.emit(Event::Approved { approval: Approval { by, at, snapshots } });
         Ok(())

@@ -5,15 +5,13 @@ use crate::{
     Actor, Command, Effect, Event, Mail, Millis, Refusal, Role, Session, SessionId, SessionStatus, TurnEnd, Wake,
     question::Topic,
     review::ReviewEvent,
-    spend::{Budget, Usage},
+    spend::{Budget, Source, Usage},
 };
 
 /// A check that changes the worktree each time would otherwise wake its builder for ever.
 const MOST_WAKES_BY_CHECKS: u32 = 25;
 const FIRST_RETRY_AFTER: Millis = 500;
 const LONGEST_RETRY_AFTER: Millis = 300_000;
-/// Longer than any plan's window.
-const LONGEST_PAUSE: Millis = 32 * 86_400_000;
 
 impl Draft<'_> {
     /// A notice, which waits for the agent's next turn if none is running.
@@ -76,22 +74,10 @@ impl Draft<'_> {
         }
     }
 
-    /// Replaces the session with one that remembers nothing but the card, the plan, the brief and its unread mail.
-    pub(super) fn restart(&mut self) -> Ruled {
-        self.be_at_rest(false)?;
-        let (slug, stage) = (self.slug(), self.card().stage);
-        let mail = self.card().session.as_ref().map(|session| session.mail.clone()).unwrap_or_default();
-        self.dismiss_agent();
-        if self.card().hold.is_some() {
-            self.emit(Event::Retried);
+    pub(super) fn typed(&mut self, id: &SessionId) {
+        if self.current_session(id).is_some() {
+            self.queue_turn(Wake::Asked, None);
         }
-        self.staff_stage()?;
-        if self.card().session.is_none() {
-            let fix = format!("see its stage and runtime: grid card show {slug}");
-            return Err(Refusal::contract(format!("no agent works on {slug} in {stage}"), fix).into());
-        }
-        mail.into_iter().filter(|mail| mail.wakes).for_each(|mail| self.post(mail, Wake::Asked));
-        Ok(())
     }
 
     pub(super) fn wake_if_queued(&mut self) {
@@ -109,11 +95,14 @@ impl Draft<'_> {
         Ok(())
     }
 
-    pub(super) fn paused(&mut self, id: &SessionId, until: Millis) {
+    pub(super) fn paused(&mut self, id: &SessionId, until: Millis) -> Ruled {
         let is_in_line = |session: &Session| session.is_live() && session.status != SessionStatus::Running;
-        if self.current_session(id).is_some_and(|session| is_in_line(session) && session.not_before != Some(until)) {
+        if self.current_session(id).is_some_and(|session| is_in_line(session) && session.not_before != Some(until))
+            && !self.fall_back()?
+        {
             self.emit(Event::TurnQueued { cause: Wake::Limit, at: self.facts.now, not_before: Some(until) });
         }
+        Ok(())
     }
 
     pub(super) fn conversation_named(&mut self, id: &SessionId, conversation: &str) {
@@ -123,8 +112,8 @@ impl Draft<'_> {
     }
 
     /// What was spent counts even if its session has closed meanwhile.
-    pub(super) fn spent(&mut self, id: &SessionId, usage: Usage, is_last: bool) -> Ruled {
-        self.emit(Event::Spent { session: id.clone(), usage });
+    pub(super) fn spent(&mut self, id: &SessionId, usage: Usage, source: &Source, is_last: bool) -> Ruled {
+        self.emit(Event::Spent { session: id.clone(), usage, source: source.clone() });
         let is_at_work = |session: &Session| session.is_live() && session.role.stage() == self.card().stage;
         if !is_last && self.current_session(id).is_some_and(is_at_work) {
             self.stop_at_budget()?;
@@ -134,36 +123,44 @@ impl Draft<'_> {
 
     pub(super) fn has_reached(&self, budget: Budget) -> bool {
         let (meter, limit) = self.state.budget(budget);
-        meter.has_reached(limit)
+        meter.has_reached(limit, self.state.settings.token_rate)
     }
 
     fn stop_at_budget(&mut self) -> Ruled<bool> {
         let Some(&budget) = Budget::ALL.iter().find(|budget| self.has_reached(**budget)) else { return Ok(false) };
         let ((meter, limit), session) = (self.state.budget(budget), self.require_session()?.id.clone());
         let spender = if budget == Budget::Card { "This card has spent" } else { "Today all cards have spent" };
-        let text = format!(
-            "{spender} {}, and budget.{budget} is {}. Allow as much again?",
-            meter.used.cost,
-            limit.0.unwrap_or_default()
-        );
+        let spent = match meter.used.unpriced_tokens {
+            0 => meter.used.cost.to_string(),
+            tokens => format!("{} and {tokens} tokens of unknown cost, which count at budget.rate", meter.used.cost),
+        };
+        let limit = limit.0.unwrap_or_default();
+        let text = format!("{spender} {spent}, and budget.{budget} is {limit}. Allow as much again?");
         self.interrupt(TurnEnd::OverBudget);
         self.withdraw(|topic| matches!(topic, Topic::Budget { .. }));
         self.ask(Some(session), Topic::Budget { budget, text }).map(|()| true)
     }
 
-    pub(super) fn turn_ended(&mut self, id: &SessionId, end: &TurnEnd) {
-        let Some(session) = self.current_session(id).filter(|session| session.is_live()).cloned() else { return };
+    pub(super) fn turn_ended(&mut self, id: &SessionId, end: &TurnEnd) -> Ruled {
+        let Some(session) = self.current_session(id).filter(|session| session.is_live()).cloned() else {
+            return Ok(());
+        };
         if session.status != SessionStatus::Running {
-            return self.wake_if_queued();
+            self.wake_if_queued();
+            return Ok(());
         }
-        // Taken at its word, such a time would start turns without end, or none ever.
-        let unlikely =
-            TurnEnd::Failed { cause: "it met a usage limit whose reset is past, or over a month away".into() };
-        let is_unlikely = matches!(end, TurnEnd::Limited { until } if !(1..LONGEST_PAUSE).contains(&until.saturating_sub(self.facts.now)));
-        let (role, end) = (session.role, if is_unlikely { &unlikely } else { end });
+        let (role, end) = (session.role, &end.clone().if_likely(self.facts.now));
         self.emit(Event::TurnEnded { role, end: end.clone(), usage: session.turn_usage });
+        if *end == TurnEnd::DaemonStopped && !session.runtime.keeps_totals() {
+            self.emit(Event::Spent {
+                session: id.clone(),
+                usage: Usage::reported(None, None),
+                source: Source::default(),
+            });
+        }
         let has_more_to_do = session.unread().iter().any(|mail| mail.wakes);
         match end {
+            TurnEnd::Limited { .. } if self.fall_back()? => {}
             TurnEnd::Limited { until } => self.queue_turn(Wake::Limit, Some(*until)),
             TurnEnd::Interrupted | TurnEnd::OverBudget => {}
             TurnEnd::Completed | TurnEnd::Parked | TurnEnd::DaemonStopped if has_more_to_do => {
@@ -191,6 +188,7 @@ impl Draft<'_> {
             }
             TurnEnd::Completed => self.turn_completed(&session),
         }
+        Ok(())
     }
 
     fn again(&self) -> String {

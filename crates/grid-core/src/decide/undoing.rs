@@ -171,13 +171,13 @@ impl Draft<'_> {
             }
             self.hand_in(work);
             let was_cut_off = self.state.review.open_round().is_some_and(|round| !round.is_settled);
-            if self.has_outgrown_round() || (was_cut_off && self.state.settings.runtime != Runtime::Manual) {
+            if self.has_outgrown_round() || (was_cut_off && self.state.runtime_in(to) != Runtime::Manual) {
                 let fix = format!("start a reviewer with grid card move {} review, or decide it yourself", self.slug());
                 self.hold(Refusal::decision("it was put back by an undo, and no reviewer has read this work", fix));
             }
         } else if cause == Cause::Undo
             && to.role().is_some()
-            && self.state.settings.runtime != Runtime::Manual
+            && self.state.runtime_in(to) != Runtime::Manual
             && !work.is_empty()
         {
             let fix = format!("start one with grid card move {} {to}", self.slug());

@@ -51,9 +51,13 @@ impl Draft<'_> {
 
     pub(super) fn run_row(&mut self, id: &str, check: &Check) -> Ruled {
         self.require_stage(Stage::Verify, "verified")?;
+        self.start_row(id, check);
+        Ok(())
+    }
+
+    pub(super) fn start_row(&mut self, id: &str, check: &Check) {
         let run = Some((self.card().runs_started + 1, check.clone()));
         self.emit(Event::RowSet { row: Row { run, ..Row::new(id, RowKind::Unit, RowStatus::Running, "") } });
-        Ok(())
     }
 
     pub(super) fn row_ended(&mut self, ended: &Row) {
@@ -65,7 +69,8 @@ impl Draft<'_> {
     /// With the verifier gone quiet, the last row to turn green moves the card on.
     fn set_row(&mut self, row: Row) {
         self.emit(Event::RowSet { row });
-        if self.card().session.as_ref().is_some_and(|session| !session.is_live())
+        if self.card().stage == Stage::Verify
+            && self.card().session.as_ref().is_some_and(|session| !session.is_live())
             && self.card().hold.as_ref().is_none_or(|hold| hold.step().is_none())
         {
             self.verified();

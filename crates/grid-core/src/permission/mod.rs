@@ -1,5 +1,6 @@
 //! Which of an agent's tool calls go ahead. This catches mistakes; it is not a sandbox.
 
+mod reading;
 mod rules;
 mod shell;
 
@@ -38,6 +39,16 @@ pub enum Call {
 }
 
 impl Call {
+    /// Whether it plainly only reads what is in or under the folder that it runs in, or under one of these.
+    pub fn only_reads(&self, folders: &[PathBuf]) -> bool {
+        matches!(self, Call::Shell(command) if reading::only_reads(command, folders))
+    }
+
+    /// The command, path or input.
+    pub fn text(&self) -> &str {
+        self.parts().1
+    }
+
     /// The tool and the text, as a rule names them.
     fn parts(&self) -> (&str, &str) {
         match self {

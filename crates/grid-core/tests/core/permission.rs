@@ -77,3 +77,24 @@ fn writes_and_sites() {
         ["allow", "allow", "defer"]
     );
 }
+
+#[test]
+fn only_plain_reading_counts_as_reading() {
+    let reads = |command: &str| Call::Shell(command.into()).only_reads(&["/own".into()]);
+    for command in [
+        "ls -la",
+        "rg -n 'a|b$' src | head -3",
+        "git diff main...HEAD~1 && pwd",
+        "sed -n '1,20p' a",
+        "cat /own/card.md",
+    ] {
+        assert!(reads(command), "{command}");
+    }
+    #[rustfmt::skip]
+    let acting = [
+        "", "ls; rm a", "ls & rm a", "cat a > b", "cat $(id)", "cat \"$HOME\"", "cat ~/a", "cat ../a", "cat /etc/passwd", "cat /own/../a",
+        "ls\nrm a", "rg --pre ./run a", "rg --pre=./run a", "git diff --output=a", "git -c a=b diff", "git push", "find . -delete",
+        "find . -exec rm", "find . -fprint a", "sed -n 'w a' b", "sed -n 1p -i a", "cat '", "grep --file=/etc/a b", "cat .*/a", "./ls",
+    ];
+    acting.iter().for_each(|command| assert!(!reads(command), "{command}"));
+}

@@ -8,7 +8,7 @@ use grid_core::{
     plan::{Node, NodeKind, Plan},
     question::{Question, Topic},
     review::{Decision, Finding, Point, ReviewEvent, RoundVerdict, Severity},
-    spend::{Money, Usage},
+    spend::{Money, Source, Usage},
     verification::{Row, RowKind, RowStatus},
 };
 
@@ -104,7 +104,8 @@ pub(super) fn of(position: usize, card: &Slug) -> Vec<Event> {
         6 | 8 => (19, Vec::new()),
         _ => return Vec::new(),
     };
-    let usage = Usage { input_tokens: cents * 2000, output_tokens: cents * 90, cost: Money(cents * 10_000) };
-    events.push(Event::Spent { session: SessionId::new(card, 1), usage });
+    let usage = Usage::reported(Some((cents * 2000, cents * 90)), Some(Money(cents * 10_000)));
+    let source = Source { model: Some("demo".into()), account: Some("demo".into()), running_total: None };
+    events.push(Event::Spent { session: SessionId::new(card, 1), usage, source });
     events
 }

@@ -1,7 +1,7 @@
 //! The Agent tab: the transcript as it grows, and a box to steer with.
 
 use grid_api::{InterruptAgent, MessageAgent, RestartAgent};
-use grid_core::{SessionStatus, TurnEnd};
+use grid_core::{Runtime, SessionStatus, TurnEnd};
 use maud::html;
 
 use super::{Open, stream};
@@ -9,7 +9,7 @@ use crate::{
     Api, Drawn,
     action::post,
     address::Params,
-    parts::{agent, empty, icon},
+    parts::{agent, empty, icon, options},
 };
 
 pub(super) async fn tab(api: &impl Api, open @ Open { page, view, slug, prose, params }: Open<'_>) -> Drawn {
@@ -43,7 +43,12 @@ pub(super) async fn tab(api: &impl Api, open @ Open { page, view, slug, prose, p
                 } }
             }
             @if is_live { (post(InterruptAgent { card: open.card() }).button("interrupt", "button", html! { (icon("stop")) "Interrupt" })) }
-            @if view.session.is_some() || view.stage.role().is_some() { (post(RestartAgent { card: open.card() }).button("restart", "button", html! { (icon("again")) "Restart" })) }
+            @if view.session.is_some() || view.stage.role().is_some() {
+                (post(RestartAgent { card: open.card(), agent: None }).form("restart-as", "inline", html! {
+                    select name="agent" data-as="optional" aria-label="Agent to restart with" { option value="" { "Same agent" } (options(Runtime::ALL, None)) }
+                    button #restart.button { (icon("again")) "Restart" }
+                }))
+            }
         }
         (transcript)
         @if view.session.is_some() { (post(MessageAgent { card: open.card(), text: String::new() }).form(&format!("steer-{}", slug.number), "inline steer", steering)) }

@@ -21,7 +21,7 @@ pub(super) fn list(open @ Open { page, view, slug, .. }: Open) -> Markup {
                 (fact("Type", html! { (label(view.kind)) }))
                 (fact("Difficulty", html! { span.rung data-rung=(view.difficulty) {} (label(view.difficulty)) }))
                 @if let Some(session) = &view.session { (fact("Agent", agent(session))) }
-                @if !view.usage.is_zero() { (fact("Cost", html! { span title=(view.usage) { (view.usage.cost) } })) }
+                @if !view.usage.is_zero() { (fact("Cost", html! { span title=(view.usage) { (view.usage.price_or_tokens()) } })) }
                 @if let Some(branch) = &view.branch { (fact("Branch", html! { code { (branch) } })) }
                 @if let Some(base) = &page.base { (fact("Base", html! { code { (base) } })) }
                 @if let Some(request) = &view.awaiting { (fact("Request", outside_link(&request.url, format!("#{}", request.number)))) }

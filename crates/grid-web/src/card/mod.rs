@@ -1,6 +1,7 @@
 //! A card's page: its heading, tabs, facts and footer, around the tab that is open.
 
 mod agent;
+mod attempts;
 mod body;
 mod changes;
 mod code;
@@ -15,7 +16,7 @@ mod plan;
 mod review;
 pub mod stream;
 
-use grid_api::{CardPage, CardView, ShowCard};
+use grid_api::{CardPage, CardView, CompareAttempts, ShowCard};
 use grid_core::{CardRef, ObjectId, Slug, Stage, question::ItemKind};
 use maud::{Markup, html};
 
@@ -75,12 +76,18 @@ pub async fn page(api: &impl Api, card: &str, tab: Option<&str>, params: &Params
         _ => return Err(no_such_page()),
     };
     let inside = drawn.unwrap_or_else(|refusal| html! { .sheet { (refusal::notice(&refusal, Some(open.slug))) } });
+    let attempts = match (&view.attempt_of, tab) {
+        (Some(_), "card" | "review") => {
+            api.serve(CompareAttempts { card: open.card() }).await.map(|all| all.attempts).unwrap_or_default()
+        }
+        _ => Vec::new(),
+    };
     let content = html! {
         (heading(open, tab))
         @match tab {
             "changes" | "code" => (inside),
             _ => #card-panes.card-panes {
-                #card-main.card-main.{ "tab-" (tab) } { .sheet { (waiting(open)) (inside) } }
+                #card-main.card-main.{ "tab-" (tab) } { .sheet { (waiting(open)) @if !attempts.is_empty() { (attempts::list(open.slug, &attempts)) } (inside) } }
                 (facts::list(open))
             }
         }
@@ -89,7 +96,7 @@ pub async fn page(api: &impl Api, card: &str, tab: Option<&str>, params: &Params
     let related = [&view.slug].into_iter().chain(&view.blocked_by).chain(page.subcards.iter().map(|link| &link.slug));
     Ok(Page {
         path: Some(address::tab(open.slug, tab)),
-        watches: Some(related.map(Slug::to_string).collect()),
+        watches: Some(related.chain(attempts.iter().map(|attempt| &attempt.card.slug)).map(Slug::to_string).collect()),
         ..Page::new(&format!("{} {}", view.number, view.title), "board", content)
     })
 }

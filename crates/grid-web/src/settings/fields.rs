@@ -21,12 +21,13 @@ const GROUPS: [Group; 10] = [
         ("assistant.approve", "Your own agent may approve"),
     ]),
     ("rules", "Limits", &[
-        ("budget.card", "Budget per card ($)"), ("budget.day", "Budget per day ($)"), ("sessions.max", "Agents at once"),
-        ("checks.heavy", "Heavy checks at once"),
+        ("budget.card", "Budget per card ($)"), ("budget.day", "Budget per day ($)"), ("budget.rate", "Assumed rate ($)"),
+        ("sessions.max", "Agents at once"), ("checks.heavy", "Heavy checks at once"),
     ]),
     ("rules", "Notifications", &[("notify", "Notify on this machine"), ("notify.command", "Notify command")]),
     ("agents", "Runtime", &[
-        ("runtime", "Runtime"), ("agent.command", "Agent command"), ("permissions", "Permissions"), ("agent.retries", "Retries"),
+        ("runtime", "Runtime"), ("agent.command", "Agent command"), ("acp.command", "ACP command"),
+        ("agent.fallback", "Fallback at a usage limit"), ("permissions", "Permissions"), ("agent.retries", "Retries"),
         ("agent.silence", "Silence limit"), ("agent.patience", "Patience"),
     ]),
     ("delivery", "How work lands", &[
@@ -43,7 +44,7 @@ const GROUPS: [Group; 10] = [
 ];
 const WORDED: [Topic; 4] = [Topic::Testing, Topic::Permissions, Topic::Authorization, Topic::Handoffs];
 /// Those whose text may have several lines, which a one-line field would join.
-const LONG: [&str; 4] = ["agent.command", "notify.command", "commit.message", "request.body"];
+const LONG: [&str; 5] = ["agent.command", "acp.command", "notify.command", "commit.message", "request.body"];
 
 /// The settings in force for the workspace or one project.
 pub struct Values(pub SettingList);

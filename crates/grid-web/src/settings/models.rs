@@ -20,7 +20,7 @@ pub fn matrix(values: &Values) -> Markup {
         })
     };
     html! {
-        p.aside { "The model and effort that a card gets, by its difficulty and stage. Until you set them, Review follows Prepare, and Deliver follows Doing." }
+        p.aside { "The model and effort that a card gets, by its difficulty and stage. Name an agent, as in codex or claude:opus, to use it there. Until you set them, Review follows Prepare, and Deliver follows Doing." }
         .wide { table.matrix {
             thead { tr { th { "Difficulty" } @for stage in STAGES { th { span.agent { (stage_icon(stage)) (label(stage)) } } } } }
             tbody { @for rung in Rung::ALL { tr {
@@ -28,6 +28,6 @@ pub fn matrix(values: &Values) -> Markup {
                 @for stage in STAGES { td { (cell(Cell(*rung, stage))) } }
             } } }
         } }
-        datalist #models { @for model in ["opus", "sonnet", "haiku", "default"] { option value=(model) {} } }
+        datalist #models { @for model in ["opus", "sonnet", "haiku", "default", "claude:opus", "codex", "gemini"] { option value=(model) {} } }
     }
 }

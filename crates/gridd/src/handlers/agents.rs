@@ -37,7 +37,7 @@ impl Handle for AskOwner {
 
 impl Handle for RestartAgent {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CardReply, Refusal> {
-        let card = daemon.command(self.card, actor, Command::Restart).await?.card;
+        let card = daemon.command(self.card, actor, self.agent.map_or(Command::Restart, Command::Switch)).await?.card;
         // The owner may have changed accounts, and a limit that still holds will say so again.
         card.session.iter().for_each(|session| daemon.sessions.limit(session.runtime, 0));
         daemon.settled(card).await
@@ -86,5 +86,27 @@ impl Handle for RuleOnCall {
                 }
             }
         })
+    }
+}
+
+impl Handle for FindWindow {
+    async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<WindowCommand, Refusal> {
+        let card = daemon.card(self.card)?;
+        match card.session.map(|session| daemon.window(&session.id)) {
+            Some(window) if window.pid().await.is_some() => Ok(WindowCommand { argv: window.attach_command() }),
+            _ => Err(Refusal::not_found(
+                format!("{} has no window open; only an agent on the tmux runtime has one", card.slug),
+                format!("grid card restart {} --agent tmux", card.slug),
+            )),
+        }
+    }
+}
+
+impl Handle for PassHook {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<HookOutput, Refusal> {
+        let Actor::Session { id, card, .. } = actor else {
+            return Err(Refusal::contract("only a session's own hook can call this", "leave it to Grid"));
+        };
+        daemon.pass_hook(card, id, self.input).await.map(|output| HookOutput { output })
     }
 }

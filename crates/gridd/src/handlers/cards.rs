@@ -85,6 +85,7 @@ commands! {
     InterruptAgent {} => Command::Interrupt;
     Approve { shown } => Command::Approve { shown };
     Ship { reason } => Command::Ship { reason };
+    KeepAttempt {} => Command::Keep;
     VerifyAgain {} => Command::VerifyAgain;
     RemoveWorktree { force } => Command::Shelve { force };
     Undo { entry } => Command::Undo { entry };

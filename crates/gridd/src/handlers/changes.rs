@@ -4,7 +4,7 @@ use std::{collections::HashMap, path::Path, sync::Arc};
 
 use grid_api::*;
 use grid_core::{
-    Actor, Card, Command, Detail, Refusal, State, Work,
+    Actor, Card, Command, Detail, Refusal, Stage, State, Work,
     review::{ChangedFile, Comment, FileDecision},
 };
 use grid_git::Diff;
@@ -153,5 +153,30 @@ impl Handle for CommentOnLine {
         let comment =
             Comment { repo, commit, path, line, text: text.trim().into(), is_outdated: false, is_sent: false };
         daemon.command(card, actor, Command::Comment(comment.clone())).await.map(|_| comment)
+    }
+}
+
+impl Handle for CompareAttempts {
+    async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<Comparison, Refusal> {
+        let named = daemon.card(self.card)?;
+        if named.attempt_of.is_none() {
+            let message = format!("{} is not one of several attempts", named.slug);
+            return Err(Refusal::contract(message, "file some with grid card new --attempts <n>"));
+        }
+        let view = async |card: Card| {
+            let state = daemon.state(&card.slug)?;
+            let has_work = card.worktree().is_some() || card.stage == Stage::Close;
+            let files = if has_work { daemon.diff(&state, None, false).await?.files } else { Vec::new() };
+            Ok::<_, Refusal>(AttemptView {
+                agent: state.choice_for(state.runtime_in(Stage::Doing), Stage::Doing),
+                files: files.len(),
+                added: files.iter().map(|file| file.added).sum(),
+                removed: files.iter().map(|file| file.removed).sum(),
+                checks: card.rows.clone(),
+                card: daemon.board(|board| board.view(card))?,
+            })
+        };
+        let cards = daemon.store.read(|reader| reader.attempts(&named))?;
+        Ok(Comparison { attempts: futures_util::future::try_join_all(cards.into_iter().map(view)).await? })
     }
 }

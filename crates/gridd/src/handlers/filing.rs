@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use grid_api::{CardReply, FileCard};
-use grid_core::{Actor, CardRef, Command, NewCard, Refusal, Slug, checked_title};
+use grid_core::{Actor, Attempt, Card, CardRef, Command, NewCard, Refusal, Slug, checked_title};
 use grid_store::Target;
 
 use super::Handle;
@@ -17,9 +17,16 @@ impl Handle for FileCard {
         let blocked_by = self.blocked_by.iter().map(slug_of).collect::<Result<_, _>>()?;
         let project = project_for(&self, parent.as_ref(), daemon, actor)?;
         let (kind, rung) = (self.kind.unwrap_or_default(), self.difficulty.unwrap_or_default());
-        let new =
-            NewCard { title, body: self.body, kind, rung, stage: self.stage, base: self.base, parent, blocked_by };
-        daemon.settled(daemon.ask(Target::New(project), actor, Command::File(new)).await?.card).await
+        let (body, stage, base) = (self.body, self.stage, self.base);
+        let new = NewCard { title, body, kind, rung, stage, base, parent, blocked_by, ..NewCard::default() };
+        let mut first: Option<Card> = None;
+        for new in new.attempted(self.attempts, &self.agents)? {
+            let attempt = first.as_ref().map(|first| Attempt::After(first.slug.clone())).or(new.attempt.clone());
+            let filed =
+                daemon.ask(Target::New(project.clone()), actor, Command::File(NewCard { attempt, ..new })).await?;
+            first.get_or_insert(filed.card);
+        }
+        daemon.settled(first.expect("at least one is filed")).await
     }
 }
 

@@ -1,0 +1,80 @@
+//! Answering what an ACP agent asks: whether a tool call may run, and its questions for the owner.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use agent_client_protocol::v1::schema::*;
+use grid_core::permission::Call;
+
+use crate::{
+    Reports,
+    reports::{Question, Suggestion},
+};
+
+/// Only ever for once, so that the agent asks again and the ruling stays Grid's.
+pub async fn permit(
+    calls: Vec<Call>,
+    options: &[PermissionOption],
+    folders: &[PathBuf],
+    reports: &Reports,
+) -> RequestPermissionResponse {
+    let mut kind = PermissionOptionKind::AllowOnce;
+    for call in calls {
+        if reports.permit(call, "Its agent asks first", Some(folders)).await.is_err() {
+            kind = PermissionOptionKind::RejectOnce;
+            break;
+        }
+    }
+    RequestPermissionResponse::new(match options.iter().find(|option| option.kind == kind) {
+        Some(option) => RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option.option_id.clone())),
+        None => RequestPermissionOutcome::Cancelled,
+    })
+}
+
+/// A field beside a choice, for an answer that is none of its options.
+const OWN_ANSWER: &str = "_custom";
+
+pub async fn inquire(request: CreateElicitationRequest, reports: &Reports) -> CreateElicitationResponse {
+    let answers = match request.mode {
+        ElicitationMode::Form(form) => fill(&request.message, &form.requested_schema.properties, reports).await,
+        _ => None,
+    };
+    CreateElicitationResponse::new(answers.map_or(ElicitationAction::Decline, |answers| {
+        ElicitationAction::Accept(ElicitationAcceptAction::new().content(answers))
+    }))
+}
+
+async fn fill(
+    message: &str,
+    fields: &BTreeMap<String, ElicitationPropertySchema>,
+    reports: &Reports,
+) -> Option<BTreeMap<String, ElicitationContentValue>> {
+    let mut questions = Vec::new();
+    for (id, field) in
+        fields.iter().filter(|(id, _)| id.strip_suffix(OWN_ANSWER).is_none_or(|choice| !fields.contains_key(choice)))
+    {
+        let ElicitationPropertySchema::String(field) = field else { return None };
+        let plain =
+            field.enum_values.iter().flatten().map(|label| Suggestion { label: label.clone(), description: None });
+        let titled = field
+            .one_of
+            .iter()
+            .flatten()
+            .map(|option| Suggestion { label: option.value.clone(), description: option.description.clone() });
+        let question = field.description.as_ref().or(field.title.as_ref()).unwrap_or(id);
+        questions.push(Question {
+            id: id.clone(),
+            question: format!("{message} {question}"),
+            options: Some(plain.chain(titled).collect()),
+        });
+    }
+    if let [only] = &mut questions[..] {
+        only.question = message.into();
+    }
+    let answers = reports.inquire(&questions).await.ok()?;
+    let place = |(asked, answer): (Question, String)| {
+        let (own, is_offered) =
+            (format!("{}{OWN_ANSWER}", asked.id), asked.options.iter().flatten().any(|option| option.label == answer));
+        (if !is_offered && fields.contains_key(&own) { own } else { asked.id }, ElicitationContentValue::String(answer))
+    };
+    (!questions.is_empty()).then(|| questions.into_iter().zip(answers).map(place).collect())
+}
