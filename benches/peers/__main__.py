@@ -39,7 +39,7 @@ def sizes(text: str) -> list[int]:
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="scripts/bench", epilog="The sections board, gates and core run only when they are named."
+        prog="scripts/bench", epilog="The sections agents, board, gates and core run only when they are named."
     )
     parser.add_argument("sections", nargs="*", metavar="section", help=f"{', '.join(SECTIONS)}; by default all")
     parser.add_argument("--cards", type=sizes, metavar="N,N", help="board sizes, in place of each section's own")

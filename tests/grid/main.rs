@@ -34,6 +34,7 @@ mod review;
 mod rounds;
 mod saved_forms;
 mod slips;
+mod standing;
 mod support;
 mod together;
 mod unattended;

@@ -29,13 +29,9 @@ impl Environment {
 
     /// Adds those of the daemon's variables that are named.
     pub fn passing(mut self, names: &[impl AsRef<str>]) -> Self {
-        let is_named = |variable: &str| {
-            names.iter().map(AsRef::as_ref).any(|name| match name.strip_suffix('*') {
-                Some(prefix) => variable.starts_with(prefix),
-                None => variable == name,
-            })
-        };
-        for (name, value) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_named)) {
+        for (name, value) in
+            std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(|name| is_named(names, name)))
+        {
             self.0.entry(name).or_insert(value);
         }
         self
@@ -45,4 +41,11 @@ impl Environment {
         self.0.insert(name.into(), value.into());
         self
     }
+}
+
+pub(crate) fn is_named(names: &[impl AsRef<str>], variable: &str) -> bool {
+    names
+        .iter()
+        .map(AsRef::as_ref)
+        .any(|name| name.strip_suffix('*').map_or(variable == name, |prefix| variable.starts_with(prefix)))
 }

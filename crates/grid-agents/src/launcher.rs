@@ -35,6 +35,21 @@ impl Launch {
         Self { argv: argv.into_iter().map(Into::into).collect(), cwd: cwd.into(), env, patience: Duration::ZERO }
     }
 
+    /// The command that runs this in a terminal, under `grid` as its supervisor. It reads what to run from a file beside
+    /// `errors`, so that no secret is among its arguments.
+    pub fn in_terminal(self, grid: &Path, errors: &Path) -> io::Result<[OsString; 3]> {
+        let Launch { argv, cwd, env, .. } = self;
+        let order = supervisor::Order {
+            argv,
+            cwd,
+            env: env.with("TERM", "tmux-256color").0.into_iter().collect(),
+            errors: errors.into(),
+        };
+        let mut file = tempfile::NamedTempFile::new_in(errors.with_file_name(""))?;
+        serde_json::to_writer(&mut file, &order)?;
+        Ok([grid.into(), supervisor::IN_TERMINAL.into(), file.keep()?.1.into()])
+    }
+
     pub fn shell(command: &str, cwd: &Path, env: Environment) -> Self {
         Self::new(["/bin/sh", "-c", command], cwd, env)
     }
@@ -74,7 +89,7 @@ impl fmt::Display for Ended {
 
 pub struct Launcher {
     /// This program, which is also the supervisor.
-    program: PathBuf,
+    pub program: PathBuf,
     folder: PathBuf,
     lifeline: File,
 }
@@ -105,16 +120,6 @@ impl Launcher {
         command.current_dir(&launch.cwd).env_clear().envs(&launch.env.0);
         let child = command.stdin(stdin).stdout(stdout).stderr(stderr).spawn();
         child.map(Process).map_err(|error| io::Error::other(format!("{error}, in {}", launch.cwd.display())))
-    }
-
-    /// The command that runs this in a terminal, where it outlives the daemon. It reads what to run from a file beside
-    /// `errors`, so that no secret is among its arguments.
-    pub(crate) fn in_terminal(&self, launch: &Launch, errors: &Path) -> io::Result<[OsString; 3]> {
-        let Launch { argv, cwd, env, .. } = launch.clone();
-        let order = supervisor::Order { argv, cwd, env: env.0.into_iter().collect(), errors: errors.into() };
-        let mut file = tempfile::NamedTempFile::new_in(errors.with_file_name(""))?;
-        serde_json::to_writer(&mut file, &order)?;
-        Ok([self.program.clone().into(), supervisor::IN_TERMINAL.into(), file.keep()?.1.into()])
     }
 
     /// Runs to the end or the timeout, with its output in a new file at `log`.

@@ -82,6 +82,7 @@ impl Program {
                 fixed: &[
                     ("OPENCODE_PERMISSION", r#"{"edit":"ask","bash":"ask","webfetch":"ask"}"#),
                     ("OPENCODE_DISABLE_PROJECT_CONFIG", "1"),
+                    ("OPENCODE_CONFIG_CONTENT", r#"{"experimental":{"continue_loop_on_deny":true}}"#),
                 ],
                 ..preset(&["acp"], &["OPENCODE_*"], SignIn::Seen(&[], ".local/share/opencode/auth.json"))
             },
@@ -96,6 +97,11 @@ impl Program {
 
     pub(crate) fn argv(&self) -> Vec<OsString> {
         [self.name].iter().chain(self.args).map(Into::into).collect()
+    }
+
+    /// Whether it is given this variable.
+    pub fn takes(&self, variable: &str) -> bool {
+        crate::environment::is_named(self.variables, variable)
     }
 
     /// Adds what it needs to sign in and reach its model.

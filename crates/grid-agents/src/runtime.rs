@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-use grid_core::{Millis, TurnEnd, matrix::Choice, spend::Usage};
+use grid_core::{Millis, TurnEnd, matrix::Choice, network::definition::Secrets, spend::Usage};
 use serde_json::Value;
 use tokio::sync::{OwnedMutexGuard, mpsc, oneshot};
 
@@ -31,6 +31,8 @@ pub struct Turn {
     pub counted: Option<BTreeMap<String, Usage>>,
     /// What the agent is told, says and does is added to this file, as plain text.
     pub transcript: PathBuf,
+    /// What must stay out of it.
+    pub secrets: Secrets,
 }
 
 impl Turn {
@@ -57,6 +59,14 @@ pub struct Line {
     pub messages: mpsc::UnboundedReceiver<String>,
     pub reports: Reports,
     pub hooks: OwnedMutexGuard<mpsc::UnboundedReceiver<HookCall>>,
+}
+
+impl Line {
+    /// For an agent that has no command hooks.
+    pub async fn unhooked(messages: mpsc::UnboundedReceiver<String>, reports: Reports) -> Self {
+        let hooks = std::sync::Arc::new(tokio::sync::Mutex::new(mpsc::unbounded_channel().1));
+        Self { messages, reports, hooks: hooks.lock_owned().await }
+    }
 }
 
 /// What an agent's hook was given, and where its output goes.

@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use grid_core::{lead::Activity, permission::Call, text::cut};
+use grid_core::{lead::Activity, network::definition::Secrets, permission::Call, text::cut};
 
 use crate::{Report, Reports, Turn, logs::append_to};
 
@@ -14,13 +14,19 @@ const TOOL_TEXT_BYTES: usize = 600;
 /// It counts the tool calls too, and reports them when it is dropped.
 pub struct Transcript {
     file: File,
+    secrets: Secrets,
     activity: Activity,
     reports: Reports,
 }
 
 impl Transcript {
     pub fn open(turn: &Turn, reports: &Reports) -> io::Result<Self> {
-        Ok(Self { file: append_to(&turn.transcript)?, activity: Activity::default(), reports: reports.clone() })
+        Ok(Self {
+            file: append_to(&turn.transcript)?,
+            secrets: turn.secrets.clone(),
+            activity: Activity::default(),
+            reports: reports.clone(),
+        })
     }
 
     fn write(&mut self, mark: &str, text: &str) -> io::Result<()> {
@@ -28,7 +34,7 @@ impl Transcript {
         let poses = |line: &str| mark.is_empty() && ["> ", "$ ", "  | "].iter().any(|other| line.starts_with(other));
         let lines: String =
             text.trim().lines().map(|line| format!("{}{line}\n", if poses(line) { " " } else { mark })).collect();
-        self.file.write_all(lines.as_bytes())
+        self.file.write_all(self.secrets.hide(&lines).as_bytes())
     }
 
     pub fn told(&mut self, text: &str) -> io::Result<()> {
@@ -41,7 +47,7 @@ impl Transcript {
 
     pub fn called(&mut self, tool: &str, call: &Call) -> io::Result<()> {
         self.activity.count(call);
-        self.write("$ ", &format!("{tool} {}", cut(call.text(), TOOL_TEXT_BYTES)))
+        self.write("$ ", &format!("{tool} {}", cut(&self.secrets.hide(call.text()), TOOL_TEXT_BYTES)))
     }
 
     pub fn started_subagent(&mut self, kind: &str) {
@@ -49,7 +55,7 @@ impl Transcript {
     }
 
     pub fn returned(&mut self, text: &str) -> io::Result<()> {
-        self.write("  | ", &cut(text, TOOL_TEXT_BYTES))
+        self.write("  | ", &cut(&self.secrets.hide(text), TOOL_TEXT_BYTES))
     }
 }
 

@@ -86,6 +86,9 @@ wire! { requests:
 wire! { replies:
     pub struct QueueList {
         pub items: Vec<Item>,
+        /// What standing agents wait for. `/api/agent/answer` answers these.
+        #[serde(default)]
+        pub agents: Vec<grid_core::network::Ask>,
     }
 
     pub struct WindowCommand {

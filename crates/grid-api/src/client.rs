@@ -1,12 +1,23 @@
 //! A blocking client, so that a plain verb starts no async runtime.
 
-use std::time::Duration;
+use std::{
+    io::{BufRead, BufReader},
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
 
-use grid_core::Refusal;
+use grid_core::{Millis, Refusal, network::Delivery};
 use serde::de::DeserializeOwned;
-use ureq::{Agent, Body, RequestBuilder, http::Response};
+use ureq::{
+    Agent, Body, RequestBuilder,
+    http::Response,
+    tls::{RootCerts, TlsConfig},
+};
 
-use crate::{ASSISTANT_HEADER, Failure, HEALTH_PATH, Health, Method, REQUEST_CAP_BYTES, Route};
+use crate::{
+    ASSISTANT_HEADER, Failure, HEALTH_PATH, Health, LISTEN_PATH, Method, REQUEST_CAP_BYTES, Route,
+    signing::{Covered, Identity, RUN_HEADER, SIGNATURE_HEADER},
+};
 
 /// Each page of a larger buffer would cost every command a page fault.
 const BUFFER_BYTES: usize = 16 << 10;
@@ -14,17 +25,35 @@ const BUFFER_BYTES: usize = 16 << 10;
 pub struct Client {
     agent: Agent,
     url: String,
-    token: String,
+    credential: Credential,
     is_assistant: bool,
     timeout: Option<Duration>,
 }
 
+enum Credential {
+    Token(String),
+    /// With the daemon's run, as last learnt.
+    Key(Arc<Identity>, Mutex<String>),
+}
+
+type Sent = Result<Response<Body>, ureq::Error>;
+
 impl Client {
     pub fn new(url: &str, token: &str) -> Self {
+        Self::with(url, Credential::Token(token.into()))
+    }
+
+    /// For a standing agent.
+    pub fn signing(url: &str, identity: Arc<Identity>) -> Self {
+        Self::with(url, Credential::Key(identity, Mutex::default()))
+    }
+
+    fn with(url: &str, credential: Credential) -> Self {
         // The daemon is on loopback, so a proxy could only leak the token.
         let config = Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
-        let config = config.input_buffer_size(BUFFER_BYTES).output_buffer_size(BUFFER_BYTES).build();
-        Self { agent: config.into(), url: url.into(), token: token.into(), is_assistant: false, timeout: None }
+        let config = config.input_buffer_size(BUFFER_BYTES).output_buffer_size(BUFFER_BYTES);
+        let config = config.tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build()).build();
+        Self { agent: config.into(), url: url.into(), credential, is_assistant: false, timeout: None }
     }
 
     /// Marks requests as coming from the owner's own agent, which may not approve.
@@ -50,30 +79,71 @@ impl Client {
         let unsendable = |error: &dyn std::error::Error| {
             Refusal::usage(format!("the request cannot be sent: {error}"), "use paths and text that are valid UTF-8")
         };
-        let url = format!("{}{}", self.url, R::PATH);
         self.reply(match R::METHOD {
             Method::Get => {
                 let query = serde_urlencoded::to_string(request).map_err(|error| unsendable(&error))?;
-                let request = self.agent.get(format!("{url}?{query}")).config();
-                self.signed(request.output_buffer_size(BUFFER_BYTES + query.len()).build()).call()
+                self.send(&format!("{}{}{query}", R::PATH, if query.is_empty() { "" } else { "?" }), None)
             }
             Method::Post => {
                 let body = serde_json::to_vec(request).map_err(|error| unsendable(&error))?;
                 if body.len() > REQUEST_CAP_BYTES {
                     return Err(Failure::too_large());
                 }
-                self.signed(self.agent.post(url)).content_type("application/json").send(&body)
+                self.send(R::PATH, Some(&body))
             }
         })
     }
 
-    fn signed<B>(&self, request: RequestBuilder<B>) -> RequestBuilder<B> {
-        let request = request.config().timeout_global(self.timeout).build();
-        let request = request.header("authorization", format!("Bearer {}", self.token));
-        if self.is_assistant { request.header(ASSISTANT_HEADER, "1") } else { request }
+    /// Calls `take` with each delivery after this one, and with none at each sign of life, until the stream ends.
+    pub fn listen(&self, after: i64, mut take: impl FnMut(Option<Delivery>)) -> Result<(), Refusal> {
+        match self.send(&format!("{LISTEN_PATH}?after={after}"), None) {
+            Ok(response) if response.status().is_success() => {
+                let lines = BufReader::new(response.into_body().into_reader()).lines().map_while(Result::ok);
+                lines
+                    .for_each(|line| take(line.strip_prefix("data:").and_then(|data| serde_json::from_str(data).ok())));
+                Ok(())
+            }
+            refused => self.reply(refused),
+        }
     }
 
-    fn reply<T: DeserializeOwned>(&self, sent: Result<Response<Body>, ureq::Error>) -> Result<T, Refusal> {
+    /// A signed request is sent again if the daemon has started since the last.
+    fn send(&self, target: &str, body: Option<&[u8]>) -> Sent {
+        let response = self.send_once(target, body)?;
+        let (Credential::Key(_, run), Some(named)) = (&self.credential, response.headers().get(RUN_HEADER)) else {
+            return Ok(response);
+        };
+        *run.lock().unwrap_or_else(PoisonError::into_inner) = named.to_str().unwrap_or_default().into();
+        self.send_once(target, body)
+    }
+
+    fn send_once(&self, target: &str, body: Option<&[u8]>) -> Sent {
+        let url = format!("{}{target}", self.url);
+        match body {
+            Some(body) => {
+                self.signed(self.agent.post(url), "POST", target, body).content_type("application/json").send(body)
+            }
+            None => {
+                let request = self.agent.get(url).config().output_buffer_size(BUFFER_BYTES + target.len()).build();
+                self.signed(request, "GET", target, &[]).call()
+            }
+        }
+    }
+
+    fn signed<B>(&self, request: RequestBuilder<B>, method: &str, target: &str, body: &[u8]) -> RequestBuilder<B> {
+        let request = request.config().timeout_global(self.timeout).build();
+        let request = if self.is_assistant { request.header(ASSISTANT_HEADER, "1") } else { request };
+        match &self.credential {
+            Credential::Token(token) => request.header("authorization", format!("Bearer {token}")),
+            Credential::Key(identity, run) => {
+                let run = &run.lock().unwrap_or_else(PoisonError::into_inner).clone();
+                let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as Millis;
+                request.header(SIGNATURE_HEADER, identity.sign(&Covered { run, method, target, body }, now))
+            }
+        }
+    }
+
+    fn reply<T: DeserializeOwned>(&self, sent: Sent) -> Result<T, Refusal> {
         let mut response = sent.map_err(|error| self.unreachable(&error))?;
         let body = response.body_mut().with_config().limit(u64::MAX).read_to_vec();
         let body = body.map_err(|error| self.unreachable(&error))?;

@@ -8,11 +8,13 @@ mod delivery;
 mod execution;
 mod files;
 mod home;
+mod network;
 mod openapi;
 mod plugins;
 mod projects;
 mod review;
 mod routes;
+pub mod signing;
 mod system;
 mod usage;
 
@@ -24,6 +26,7 @@ pub use delivery::*;
 pub use execution::*;
 pub use files::*;
 pub use home::{DaemonFile, Home};
+pub use network::*;
 pub use openapi::openapi;
 pub use plugins::*;
 pub use projects::*;
@@ -37,6 +40,7 @@ pub const REQUEST_CAP_BYTES: usize = 16 << 20;
 pub const ASSISTANT_HEADER: &str = "x-grid-assistant";
 pub const HEALTH_PATH: &str = "/_health";
 pub const EVENTS_PATH: &str = "/api/events";
+pub const LISTEN_PATH: &str = "/api/agent/listen";
 pub const OPENAPI_PATH: &str = "/api/openapi.json";
 
 /// Declares the types that cross the wire. A request refuses fields it does not know; a reply may gain some.

@@ -1,9 +1,10 @@
 //! The API's description, generated from the route table and the types.
 
+use grid_core::network::Delivery;
 use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
-use crate::{EVENTS_PATH, Failure, FollowEvents, HEALTH_PATH, Health, HistoryEntry, Method, Route};
+use crate::{EVENTS_PATH, Failure, FollowEvents, HEALTH_PATH, Health, HistoryEntry, LISTEN_PATH, Method, Route};
 
 const JSON: &str = "application/json";
 
@@ -19,6 +20,8 @@ pub fn openapi() -> Value {
     crate::routes!(describe);
     let events = operation::<FollowEvents, HistoryEntry>(&mut types, Method::Get, "text/event-stream");
     paths.insert(EVENTS_PATH.into(), events);
+    paths
+        .insert(LISTEN_PATH.into(), operation::<crate::Listen, Delivery>(&mut types, Method::Get, "text/event-stream"));
     let alive = json!({ "200": body::<Health>(&mut types, "The daemon is up", JSON) });
     paths.insert(HEALTH_PATH.into(), json!({ "get": { "security": [], "responses": alive } }));
     json!({

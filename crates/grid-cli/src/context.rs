@@ -73,6 +73,12 @@ impl Context {
         let layout = &self.places.workspace;
         let reader = match request.wanted() {
             Some(wanted) => Reader::from_files(layout, &wanted)?,
+            None if !layout.database().exists() => {
+                return Err(Refusal::failure(
+                    "the daemon is not running, and the workspace has no database",
+                    "grid start",
+                ));
+            }
             None => Reader::open(layout).map_err(|refusal| Refusal { fix: "grid start".into(), ..refusal })?,
         };
         let projects = self.projects()?;
@@ -172,7 +178,14 @@ pub fn read_named(path: &Path) -> Result<String, Refusal> {
 /// For the few verbs that run other programs themselves.
 pub fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Refusal> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    Ok(runtime
-        .map_err(|error| Refusal::failure(format!("cannot wait for a program: {error}"), "try again"))?
-        .block_on(work))
+    let runtime =
+        runtime.map_err(|error| Refusal::failure(format!("cannot wait for a program: {error}"), "try again"))?;
+    let done = runtime.block_on(work);
+    // A request that is still waiting has nobody to answer.
+    runtime.shutdown_background();
+    Ok(done)
+}
+
+pub fn this_program() -> Result<PathBuf, Refusal> {
+    env::current_exe().map_err(|error| Refusal::failure(format!("cannot find this program: {error}"), "try again"))
 }

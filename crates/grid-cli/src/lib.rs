@@ -1,5 +1,6 @@
 //! Grid's command line. Each verb makes one request and words its answer.
 
+mod agent;
 mod app;
 mod backup;
 mod card;

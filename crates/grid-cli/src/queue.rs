@@ -1,7 +1,7 @@
 //! `grid queue …`
 
-use grid_api::{AnswerItem, AskOwner, ListQueue};
-use grid_core::{CardRef, question::Item};
+use grid_api::{AnswerAgent, AnswerItem, AskOwner, ListQueue};
+use grid_core::{CardRef, network::Ask, question::Item};
 
 use crate::{
     card::answer_move,
@@ -45,10 +45,23 @@ impl Verb {
                 let list = cx.read(&ListQueue { project })?;
                 cx.answer(&list, |text| {
                     list.reply.items.iter().for_each(|item| add_item(text, item));
-                    if list.reply.items.is_empty() {
+                    for ask in &list.reply.agents {
+                        add(
+                            text,
+                            &ask.id,
+                            format!("{}  agent {}", ask.kind, ask.agent),
+                            &ask.text,
+                            &ask.how_to_answer(),
+                        );
+                    }
+                    if list.reply.items.is_empty() && list.reply.agents.is_empty() {
                         text.line("nothing waits on you");
                     }
                 })
+            }
+            Verb::Answer { id, answer } if Ask::number(&id).is_some() => {
+                let done = cx.call(&AnswerAgent { id: id.clone(), answer: answer.join(" ") })?;
+                cx.answer(&done, |text| _ = text.line(format!("{id} answered")))
             }
             Verb::Answer { id, answer } => {
                 answer_move(cx, &cx.call(&AnswerItem { id, answer: answer.join(" ") })?, "answered · now in")
@@ -63,9 +76,13 @@ impl Verb {
     }
 }
 
-/// An agent's words are indented, so that they cannot pose as another item.
 fn add_item(text: &mut Text, item: &Item) {
-    text.add(BOLD, &item.id).line(format!("  {}  {} {}", item.kind, item.card, item.title));
-    text.add(PLAIN, "    ").line(item.text.replace('\n', "\n    "));
-    text.add(DIM, &format!("  {}", item.how_to_answer().replace('\n', " "))).line("");
+    add(text, &item.id, format!("{}  {} {}", item.kind, item.card, item.title), &item.text, &item.how_to_answer());
+}
+
+/// An agent's words are indented, so that they cannot pose as another item.
+fn add(text: &mut Text, id: &str, about: String, words: &str, how_to_answer: &str) {
+    text.add(BOLD, id).line(format!("  {about}"));
+    text.add(PLAIN, "    ").line(words.replace('\n', "\n    "));
+    text.add(DIM, &format!("  {}", how_to_answer.replace('\n', " "))).line("");
 }

@@ -3,8 +3,8 @@
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
-    app, backup, card, context::Context, daemon, demo, execution, help, hooks, manuals, mcp, memory, output::Done,
-    plan, plugin, project, queue, receipt, review, settings, tour, update, usage, verify, wait, worktree,
+    agent, app, backup, card, context::Context, daemon, demo, execution, help, hooks, manuals, mcp, memory,
+    output::Done, plan, plugin, project, queue, receipt, review, settings, tour, update, usage, verify, wait, worktree,
 };
 
 #[derive(Parser)]
@@ -93,6 +93,8 @@ pub enum Verb {
     Memory(Group<memory::Verb>),
     /// Grid's hook for Claude Code
     Hooks(Group<hooks::Verb>),
+    /// Run standing agents and teams, and send them tasks
+    Agent(Group<agent::Verb>),
     /// Offer Grid's verbs to any agent, as MCP tools
     Mcp(Group<mcp::Verb>),
     /// Show plan meters, cost, and where cards' time went
@@ -131,7 +133,8 @@ impl Verb {
                 | Verb::Logs
                 | Verb::Completions { .. }
                 | Verb::Man { .. }
-                | Verb::Mcp(Group { verb: mcp::Verb::Serve })
+                | Verb::Mcp(Group { verb: mcp::Verb::Serve | mcp::Verb::Programs { .. } })
+                | Verb::Agent(Group { verb: agent::Verb::Run(_) })
                 | Verb::Review(Group { verb: review::Verb::Step(_) })
         )
     }
@@ -164,6 +167,7 @@ impl Verb {
             Verb::Project(Group { verb }) => verb.run(cx),
             Verb::Settings(Group { verb }) => verb.run(cx),
             Verb::Plugin(Group { verb }) => verb.run(cx),
+            Verb::Agent(Group { verb }) => verb.run(cx),
             Verb::Mcp(Group { verb }) => verb.run(cx),
             Verb::Usage(args) => usage::run(cx, args),
             Verb::Backup(args) => backup::back_up(cx, args),

@@ -34,6 +34,11 @@ pub enum Actor {
         role: Role,
         card: Slug,
     },
+    /// A standing agent, which signs its requests with this key.
+    Agent {
+        key: String,
+        name: String,
+    },
     /// Whoever saved the card's file.
     File,
     Grid,
@@ -45,6 +50,7 @@ impl fmt::Display for Actor {
             Actor::Owner => "owner",
             Actor::Assistant => "assistant",
             Actor::Session { role, .. } => role.as_str(),
+            Actor::Agent { name, .. } => return write!(out, "standing agent {name}"),
             Actor::File => "file edit",
             Actor::Grid => "grid",
         })

@@ -21,6 +21,8 @@ pub mod matrix;
 #[doc(hidden)]
 pub mod memory;
 mod name;
+#[doc(hidden)]
+pub mod network;
 mod next_step;
 pub mod permission;
 pub mod plan;

@@ -270,6 +270,10 @@ settings! {
     "budget.card" card_budget: Limit = Limit(Some(Money(50_000_000))), OwnersAlone;
     /// What all cards may spend in a day before they stop and ask.
     "budget.day" day_budget: Limit = Limit(Some(Money(250_000_000))), OwnersAlone, WorkspaceWide;
+    /// What standing agents may spend on all that follows from one task.
+    "budget.chain" chain_budget: Limit = Limit(Some(Money(10_000_000))), OwnersAlone, WorkspaceWide;
+    /// How many messages between standing agents may follow one from another.
+    "network.hops" most_hops: Count = Count(12), OwnersAlone, WorkspaceWide;
     /// The dollars that budgets count for a million tokens, where an agent reports no cost.
     "budget.rate" token_rate: Limit = Limit(Some(Money(1_000_000))), OwnersAlone, WorkspaceWide;
     /// Whether shell and web calls skip the runtime's own check.

@@ -23,7 +23,7 @@ pub fn transition(asked: &gate::Transition, (from, to): (Stage, Stage), now: Mil
     };
     let actor = match asked.actor {
         Actor::Owner => types::Actor::Owner,
-        Actor::Assistant => types::Actor::Assistant,
+        Actor::Assistant | Actor::Agent { .. } => types::Actor::Assistant,
         Actor::Session { .. } => types::Actor::Session,
         Actor::File => types::Actor::FileEdit,
         Actor::Grid => types::Actor::Grid,

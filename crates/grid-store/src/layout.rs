@@ -40,7 +40,7 @@ impl Layout {
         (is_safe && self.card(&slug) == path).then_some(slug)
     }
 
-    pub(crate) fn database(&self) -> PathBuf {
+    pub fn database(&self) -> PathBuf {
         self.root.join("grid.db")
     }
 

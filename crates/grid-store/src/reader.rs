@@ -161,7 +161,7 @@ impl Reader {
 
     /// How many items the Queue has.
     pub fn waiting(&self) -> Answer<u32> {
-        Ok(self.value("SELECT coalesce(sum(needs_owner), 0) FROM cards WHERE needs_owner", [])?.unwrap_or(0))
+        Ok(self.value("SELECT coalesce(sum(needs_owner), 0) + (SELECT count(*) FROM asks WHERE answer IS NULL) FROM cards WHERE needs_owner", [])?.unwrap_or(0))
     }
 
     /// The cards that have an event after one `seq`, up to another.

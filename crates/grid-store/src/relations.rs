@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use grid_core::{Card, Command, Link, Millis, Refusal, Rival, Slug, Stage, State, spend::Meter, text::CardFile};
+use grid_core::{Card, Command, Link, Millis, Refusal, Rival, Slug, Stage, State, text::CardFile};
 
 use crate::{
     Projects, Reader,
@@ -42,8 +42,7 @@ impl Reader {
     /// Adds what only some commands read.
     pub(crate) fn load_for(&self, command: &Command, now: Millis, state: &mut State) -> Answer<()> {
         if state.card.sessions_opened > 0 {
-            let sql = "SELECT meter FROM days WHERE day = ?";
-            state.today = self.rows(sql, [Meter::day_of(now)], |row| json(row, 0))?.pop().unwrap_or_default();
+            state.today = self.today(now)?;
         }
         let names_blockers = match command {
             Command::File(new) => {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use grid_core::{
     Actor, Card, Command, Decision, Effect, Event, Facts, Need, Refusal, Slug, State, apply, decide,
-    execution::Execution, search::card_words, spend::Meter,
+    execution::Execution, search::card_words,
 };
 use rusqlite::params;
 use serde::Serialize;
@@ -46,6 +46,8 @@ pub(crate) struct Afterwards {
     pub removed: Vec<Slug>,
     pub effects: Vec<Queued>,
     pub changed: Vec<Slug>,
+    /// The standing agents that have a new delivery.
+    pub woken: Vec<i64>,
 }
 
 impl Afterwards {
@@ -55,6 +57,7 @@ impl Afterwards {
         self.removed.extend(later.removed);
         self.effects.extend(later.effects);
         self.changed.extend(later.changed);
+        self.woken.extend(later.woken);
     }
 }
 
@@ -175,8 +178,7 @@ impl Txn<'_> {
             self.account_for(&before.card, &state.card, &events, facts.now)?;
         }
         if state.today != before.today {
-            let sql = "INSERT OR REPLACE INTO days VALUES (?, ?)";
-            self.read.execute(sql, params![Meter::day_of(facts.now), to_json(&state.today)?])?;
+            self.read.put_today(facts.now, &state.today)?;
         }
         if events.contains(&Event::Removed) {
             self.remove(&state.card.slug)?;

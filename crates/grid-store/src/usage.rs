@@ -74,6 +74,16 @@ impl Txn<'_> {
 }
 
 impl Reader {
+    pub(crate) fn today(&self, now: Millis) -> Answer<Meter> {
+        let sql = "SELECT meter FROM days WHERE day = ?";
+        Ok(self.rows(sql, [Meter::day_of(now)], |row| json(row, 0))?.pop().unwrap_or_default())
+    }
+
+    pub(crate) fn put_today(&self, now: Millis, meter: &Meter) -> Answer<()> {
+        self.execute("INSERT OR REPLACE INTO days VALUES (?, ?)", params![Meter::day_of(now), to_json(meter)?])
+            .map(drop)
+    }
+
     /// One row for each name, or for [`Key::Day`] each day's number.
     pub fn spending(&self, key: Key, first_day: i64) -> Answer<Vec<(String, Usage)>> {
         let sql = "SELECT iif(key = 'day', CAST(day AS TEXT), name), total(input), total(output), total(micro_usd),

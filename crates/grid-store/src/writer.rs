@@ -27,6 +27,8 @@ type Job = Box<dyn FnOnce(Result<&mut Txn, Refusal>) -> (Option<Refusal>, Reply)
 pub struct Committed {
     pub cards: Vec<Slug>,
     pub effects: Vec<Queued>,
+    /// The standing agents that have a new delivery.
+    pub woken: Vec<i64>,
 }
 
 #[derive(Clone)]
@@ -214,7 +216,7 @@ impl Writer {
     }
 
     fn follow_through(&self, afterwards: Afterwards) -> Committed {
-        let Afterwards { files, mut unsynced, removed, effects, changed } = afterwards;
+        let Afterwards { files, mut unsynced, removed, effects, changed, woken } = afterwards;
         for (slug, staged) in files {
             let path = self.read.layout.card(&slug);
             match staged.place(|old| drop(self.replaced.try_send(Replaced::new(slug.clone(), old)))) {
@@ -230,6 +232,6 @@ impl Writer {
         for slug in unsynced {
             let _ = self.unsynced.send(slug);
         }
-        Committed { cards: changed, effects }
+        Committed { cards: changed, effects, woken }
     }
 }

@@ -31,6 +31,8 @@ pub struct Params {
     pub session: Option<u32>,
     pub from: Option<u64>,
     pub until: Option<u64>,
+    pub task: Option<i64>,
+    pub room: Option<String>,
     pub by: Option<Key>,
     pub days: Option<u32>,
 }

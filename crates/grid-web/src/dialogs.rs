@@ -52,8 +52,8 @@ pub async fn project_options(api: &impl Api) -> Drawn {
 #[rustfmt::skip]
 const KEYS: [(&str, &[(&str, &str)]); 6] = [
     ("Anywhere", &[
-        ("New card", "C"), ("Search and commands", "Mod K"), ("Board", "G B"), ("Queue", "G Q"), ("Usage", "G U"),
-        ("Settings", "G S"),
+        ("New card", "C"), ("Search and commands", "Mod K"), ("Board", "G B"), ("Queue", "G Q"), ("Agents", "G A"),
+        ("Usage", "G U"), ("Settings", "G S"),
         ("Submit a form", "Mod ↵"), ("Leave a field, or close", "Esc"), ("This sheet", "?"),
     ]),
     ("Board", &[("Next, previous card", "J K"), ("Left, right column", "H L"), ("Open", "↵"), ("Move", "M"), ("Filter", "/")]),

@@ -9,6 +9,7 @@ mod board;
 mod card;
 mod dialogs;
 mod highlight;
+mod network;
 mod palette;
 mod parts;
 mod paths;
@@ -92,6 +93,7 @@ async fn route(api: &impl Api, parts: &[&str], params: &Params) -> Drawn {
     match *parts {
         [] => board::page(api, params).await.map(Page::draw),
         ["queue"] => queue::page(api, params).await.map(Page::draw),
+        ["agents"] => network::page(api, params).await.map(Page::draw),
         ["usage"] => usage::page(api, params).await.map(Page::draw),
         ["card", card, ref tab @ ..] => {
             Box::pin(card::page(api, card, tab.first().copied(), params)).await.map(Page::draw)

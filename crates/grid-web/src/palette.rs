@@ -72,6 +72,7 @@ pub async fn results(api: &impl Api, params: &Params) -> Drawn {
     for (text, address) in [
         ("Go to Board".into(), "/".into()),
         ("Go to Queue".into(), "/queue".into()),
+        ("Go to Agents".into(), "/agents".into()),
         ("Go to Usage".into(), "/usage".into()),
     ]
     .into_iter()

@@ -20,9 +20,9 @@ const ITEMS_AT_FIRST: u32 = 20;
 const STEPS_LISTED: usize = 12;
 
 pub async fn page(api: &impl Api, params: &Params) -> Drawn<Page> {
-    let (items, limit) =
-        (api.serve(ListQueue { project: params.project.clone() }).await?.items, params.limit.unwrap_or(ITEMS_AT_FIRST));
-    let mut rows = Vec::new();
+    let grid_api::QueueList { items, agents } = api.serve(ListQueue { project: params.project.clone() }).await?;
+    let limit = params.limit.unwrap_or(ITEMS_AT_FIRST);
+    let mut rows: Vec<_> = agents.iter().map(crate::network::item).collect();
     for one in items.iter().take(limit as usize) {
         rows.push(item(one, &api.serve(ShowCard { card: (&one.card).into() }).await?, true));
     }
@@ -32,7 +32,7 @@ pub async fn page(api: &impl Api, params: &Params) -> Drawn<Page> {
                 h1 { "Queue" } span.muted { "What waits on you, the most urgent first" } .spacer {}
                 button #notify.button type="button" data-ask-to-notify { (icon("bell")) "Notify me" }
             }
-            @if items.is_empty() { (empty("good", "Nothing waits on you", "Questions, permissions, plans and finished work arrive here.")) }
+            @if rows.is_empty() { (empty("good", "Nothing waits on you", "Questions, permissions, plans and finished work arrive here.")) }
             #items.items data-list data-takes-focus { @for row in rows { (row) } }
             @if items.len() > limit as usize {
                 button #more.button.more type="button" data-item data-set={ "limit=" (limit.saturating_mul(4)) } { "Show more of the " (items.len()) }

@@ -7,8 +7,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use crate::{action::hint, assets, dialogs, palette, parts::icon};
 
 /// The paths that the shell is served at.
-pub const PAGES: [&str; 7] =
-    ["/", "/queue", "/usage", "/card/{card}", "/card/{card}/{tab}", "/settings", "/settings/{page}"];
+pub const PAGES: [&str; 8] =
+    ["/", "/queue", "/agents", "/usage", "/card/{card}", "/card/{card}/{tab}", "/settings", "/settings/{page}"];
 
 pub const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; \
     img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -54,6 +54,7 @@ fn top_bar() -> Markup {
             nav aria-label="Main" {
                 a href="/" data-section="board" data-key="g b" { "Board" }
                 a href="/queue" data-section="queue" data-key="g q" { "Queue" span #waiting.count.urgent hidden {} }
+                a href="/agents" data-section="agents" data-key="g a" { "Agents" }
                 a href="/usage" data-section="usage" data-key="g u" { "Usage" }
                 a href="/settings" data-section="settings" data-key="g s" { "Settings" }
             }

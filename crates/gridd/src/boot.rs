@@ -30,6 +30,7 @@ use crate::{
     default_settings,
     effects::{self, Queues},
     http,
+    network::Network,
     sessions::Sessions,
     turn::bin_folder,
     watcher,
@@ -75,6 +76,7 @@ fn answer(text: &str, status: u8) -> ExitCode {
 
 fn run() -> Result<(), Refusal> {
     let places = Places::from_env()?;
+    allow_many_connections();
     let _lock = hold(&places.home)?;
     let listener = listen(Places::port()?, &places.home)?;
     let (queues, cards) = Queues::new();
@@ -93,6 +95,15 @@ fn run() -> Result<(), Refusal> {
     daemon.launcher.close();
     tracing::info!("stopped");
     served
+}
+
+/// Each standing agent holds one open, and the usual limit is 1,024 files, or on macOS 256.
+fn allow_many_connections() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    const WANTED: u64 = 10_240;
+    let limit = getrlimit(Resource::Nofile);
+    let current = limit.current.map(|current| current.max(WANTED.min(limit.maximum.unwrap_or(WANTED))));
+    let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 }
 
 /// One daemon for each home.
@@ -138,10 +149,12 @@ fn assemble(
     let launcher = Arc::new(Launcher::open(program, home.root.join("run"))?);
 
     let changes = Arc::new(Changes::default());
-    let (announced, queued) = (changes.clone(), queues.clone());
+    let network = Arc::new(Network::default());
+    let (announced, queued, listeners) = (changes.clone(), queues.clone(), network.clone());
     let store = Store::open(workspace, default_settings(), move |committed| {
         committed.effects.into_iter().for_each(|effect| queued.push(effect));
         announced.announce(&committed.cards);
+        listeners.wake(&committed.woken);
     })?;
     store.suspend_if_restored()?;
     store.read(|reader| reader.pending_effects())?.into_iter().for_each(|effect| queues.push(effect));
@@ -162,6 +175,7 @@ fn assemble(
         store,
         launcher,
         changes,
+        network,
     })
 }
 
@@ -183,6 +197,7 @@ async fn serve(
     daemon.set_capacities();
     tokio::spawn(effects::dispatch(daemon.clone(), queues, cards));
     tokio::spawn(daemon.clone().clear_old_logs());
+    tokio::spawn(daemon.clone().keep_schedules());
     let installer = daemon.clone();
     tokio::spawn(async move { installer.install_hooks().await });
 

@@ -13,7 +13,9 @@ use grid_git::Repositories;
 use grid_store::{Store, Txn};
 use tokio::sync::{Notify, oneshot, watch};
 
-use crate::{browsers::Browsers, forecast::Forecasts, runs::Runs, sessions::Sessions, tokens::Tokens};
+use crate::{
+    browsers::Browsers, forecast::Forecasts, network::Network, runs::Runs, sessions::Sessions, tokens::Tokens,
+};
 
 pub struct Daemon {
     pub home: Home,
@@ -27,6 +29,7 @@ pub struct Daemon {
     pub tokens: Tokens,
     pub browsers: Browsers,
     pub changes: Arc<Changes>,
+    pub network: Arc<Network>,
     pub stopping: watch::Sender<bool>,
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use grid_agents::{Environment, Launch};
 use grid_core::{
-    Card,
+    Card, Slug,
     text::{cut, one_line},
 };
 
@@ -25,20 +25,25 @@ fn on_desktop(title: &str, message: &str) -> Vec<String> {
 
 impl Daemon {
     pub async fn notify(&self, card: &Card, text: &str) {
-        let title = format!("{} {}", card.slug, card.title);
+        self.notify_of(&format!("{} {}", card.slug, card.title), Some(&card.slug), text).await
+    }
+
+    pub async fn notify_of(&self, title: &str, card: Option<&Slug>, text: &str) {
         let message = cut(&one_line(&text.replace(char::is_control, " ")), MESSAGE_CAP_BYTES);
-        let command = self.settings(&card.slug).notify_command.0;
-        let env = Environment::ordinary().passing(&["*"]).with("GRID_CARD", card.slug.to_string());
-        let env = env.with("GRID_TITLE", &title).with("GRID_MESSAGE", &message);
+        let command =
+            card.map_or_else(|| self.store.projects.settings(None), |card| self.settings(card)).notify_command.0;
+        let env =
+            Environment::ordinary().passing(&["*"]).with("GRID_CARD", card.map(Slug::to_string).unwrap_or_default());
+        let env = env.with("GRID_TITLE", title).with("GRID_MESSAGE", &message);
         let launch = match command.trim() {
-            "" => Launch::new(on_desktop(&title, &message), &self.home.root, env),
+            "" => Launch::new(on_desktop(title, &message), &self.home.root, env),
             command => Launch::shell(command, &self.home.root, env),
         };
         if which::which(&launch.argv[0]).is_ok() {
             let log = self.home.root.join("logs/notify.log");
             let ended = self.launcher.run(&launch, &log, TIMEOUT).await;
             if !ended.is_success() {
-                tracing::warn!("the notification for {} {ended}; see {}", card.slug, log.display());
+                tracing::warn!("the notification for {title} {ended}; see {}", log.display());
             }
         }
     }

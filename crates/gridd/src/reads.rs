@@ -268,7 +268,7 @@ impl Read for ListQueue {
             board.reader.cards(&Filter { needs_owner: true, ..board.filter(None, self.project.as_deref())? })?;
         let mut items: Vec<_> = cards.iter().flat_map(Card::items).collect();
         items.sort_by_key(|item| item.kind);
-        Ok(QueueList { items })
+        Ok(QueueList { items, agents: if self.project.is_none() { board.reader.asks()? } else { Vec::new() } })
     }
 }
 

@@ -16,7 +16,7 @@ use tokio::{
 use crate::daemon::{Daemon, locked};
 
 /// A timer does not run while a laptop sleeps, so a long wait looks at the clock this often.
-const LOOK_AT_CLOCK: Duration = Duration::from_secs(30);
+pub const LOOK_AT_CLOCK: Duration = Duration::from_secs(30);
 
 pub struct Sessions {
     pub slots: Slots,

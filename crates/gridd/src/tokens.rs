@@ -16,9 +16,7 @@ pub fn digest(token: &str) -> String {
 }
 
 pub fn secret() -> String {
-    let mut secret = [0; 32];
-    getrandom::fill(&mut secret).expect("the system gives random bytes");
-    hex::encode(secret)
+    hex::encode(grid_api::signing::random::<32>())
 }
 
 impl Tokens {

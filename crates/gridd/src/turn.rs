@@ -76,7 +76,7 @@ impl Daemon {
 
     async fn run_agent(&self, state: &State, session: &Session, turn: Turn, line: Line) -> TurnEnd {
         match session.runtime {
-            Runtime::Claude => Claude.run(&self.launcher, turn, line).await,
+            Runtime::Claude => Claude::default().run(&self.launcher, turn, line).await,
             Runtime::Tmux => self.window(&session.id).run(&self.launcher, turn, line).await,
             Runtime::Codex => Codex.run(&self.launcher, turn, line).await,
             runtime @ (Runtime::Acp | Runtime::Gemini | Runtime::Copilot | Runtime::Opencode | Runtime::Qwen) => {
@@ -130,6 +130,7 @@ impl Daemon {
             mail: session.mail.iter().map(|mail| mail.text.clone()).collect(),
             conversation: session.conversation.clone(),
             transcript: folder.transcript(),
+            secrets: Default::default(),
             worktrees,
         })
     }

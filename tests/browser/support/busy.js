@@ -145,6 +145,7 @@ export const VIEWS = {
   board: "/",
   queue: "/queue",
   usage: "/usage",
+  network: "/agents",
   "demo-card": "/card/2",
   "demo-plan": "/card/4",
   "demo-review": "/card/6",

@@ -133,5 +133,6 @@ fn polls_and_subagents_are_counted() {
     wait_handed_in(&grid);
     grid.ok("review reject 1 --close");
     assert_has(grid.ok("usage --report cards"), "polling share: 25% of tool calls\nsubagent mix: Explore 1\n");
-    assert!(tokens(&grid.data("usage --by model")["total"]) > model.tokens(Some("builder")));
+    // The builder itself had five replies.
+    assert!(tokens(&grid.data("usage --by model")["total"]).0 > 50_000);
 }

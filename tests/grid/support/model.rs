@@ -60,7 +60,15 @@ impl Script {
         let has_tools = request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         let (roles, messages) = (["planner", "builder", "reviewer", "verifier"].into_iter(), conversation(request));
         let role = roles.filter(|_| has_tools).find(|role| messages.contains(&format!("You are the {role} for")));
-        let role = role.unwrap_or("other");
+        let standing = [
+            ("triager", "Your name is triager"),
+            ("researcher", "Your name is researcher"),
+            ("memory", "You keep an agent"),
+        ];
+        let system = request["system"].to_string();
+        let role = role
+            .or(standing.iter().find(|(_, words)| system.contains(words)).map(|(name, _)| *name))
+            .unwrap_or("other");
         let reply = self.replies.get_mut(role).and_then(VecDeque::pop_front).unwrap_or(Reply::Say("Done."));
         self.requests.push((role, request.clone()));
         self.served.extend(matches!(reply, Reply::Say(_) | Reply::Use(..)).then_some(role));
@@ -69,7 +77,11 @@ impl Script {
 }
 
 fn conversation(request: &Value) -> String {
-    request.get("messages").unwrap_or(&request["input"]).to_string()
+    // In tmux the opening is at the end of the system prompt.
+    let system = request["system"].to_string();
+    let opening =
+        system.find(" for Grid card ").and_then(|at| system[..at].rfind("You are the ")).map_or("", |at| &system[at..]);
+    format!("{opening}{}", request.get("messages").unwrap_or(&request["input"]))
 }
 
 fn installed(variable: &str) -> String {

@@ -1,5 +1,6 @@
 //! The runtimes that speak the Agent Client Protocol. The process lives for one turn, and the next turn resumes it.
 
+mod presets;
 mod requests;
 mod session;
 mod updates;
@@ -31,12 +32,11 @@ pub struct Acp {
 
 impl Runtime for Acp {
     async fn run(&self, launcher: &Launcher, turn: Turn, line: Line) -> TurnEnd {
-        let (cwd, env) = (&turn.worktrees[0], turn.env.clone());
-        let (name, launch) = match Program::of(self.runtime) {
-            Some(program) => (program.name, Launch::new(program.argv(), cwd, program.env(env))),
-            None => ("its agent", Launch::shell(&self.command, cwd, env)),
-        };
+        let program = Program::of(self.runtime);
+        let name = program.map_or("its agent", |program| program.name);
         let run = async {
+            let own = || Ok(Launch::shell(&self.command, &turn.worktrees[0], turn.env.clone()));
+            let launch = program.map_or_else(own, |program| presets::launch(self.runtime, program, &turn))?;
             let (process, stdin, stdout) = Piped::start(launcher, &launch, &turn)?;
             process.finish(name, self.converse(&turn, line, stdin, stdout).await).await
         };
@@ -67,10 +67,13 @@ impl Acp {
             // A handler that waited for the owner would hold up every later message.
             .on_receive_request(
                 async move |request: RequestPermissionRequest, responder, connection| {
-                    let (calls, reports, folders) =
-                        (asked.lock().calls(request.tool_call), reports.clone(), folders.clone());
+                    let (calls, follower) = (asked.lock().calls(request.tool_call), asked.clone());
+                    let (reports, folders) = (reports.clone(), folders.clone());
                     connection.spawn(async move {
-                        responder.respond(requests::permit(calls, &request.options, &folders, &reports).await)
+                        let denial = requests::denial(calls, &folders, &reports).await;
+                        let response = requests::choose(&request.options, denial.is_none());
+                        follower.lock().denial = denial;
+                        responder.respond(response)
                     })
                 },
                 on_receive_request!(),

@@ -10,20 +10,19 @@ use crate::{
     reports::{Question, Suggestion},
 };
 
-/// Only ever for once, so that the agent asks again and the ruling stays Grid's.
-pub async fn permit(
-    calls: Vec<Call>,
-    options: &[PermissionOption],
-    folders: &[PathBuf],
-    reports: &Reports,
-) -> RequestPermissionResponse {
-    let mut kind = PermissionOptionKind::AllowOnce;
+/// Why these may not go ahead, if they may not.
+pub async fn denial(calls: Vec<Call>, folders: &[PathBuf], reports: &Reports) -> Option<String> {
     for call in calls {
-        if reports.permit(call, "Its agent asks first", Some(folders)).await.is_err() {
-            kind = PermissionOptionKind::RejectOnce;
-            break;
+        if let Err(reason) = reports.permit(call.clone(), "Its agent asks first", Some(folders)).await {
+            return Some(format!("{reason}\n{call}"));
         }
     }
+    None
+}
+
+/// Only ever for once, so that the agent asks again and the ruling stays Grid's.
+pub fn choose(options: &[PermissionOption], is_allowed: bool) -> RequestPermissionResponse {
+    let kind = if is_allowed { PermissionOptionKind::AllowOnce } else { PermissionOptionKind::RejectOnce };
     RequestPermissionResponse::new(match options.iter().find(|option| option.kind == kind) {
         Some(option) => RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option.option_id.clone())),
         None => RequestPermissionOutcome::Cancelled,

@@ -10,13 +10,14 @@ use agent_client_protocol::{
 use grid_core::TurnEnd;
 use serde_json::json;
 
-use super::updates::Shared;
+use super::{presets::starts_with_model, updates::Shared};
 use crate::{
     Line, Report, Turn,
     runtime::{failed, limited},
 };
 
 const TIME_TO_CANCEL: Duration = Duration::from_secs(2);
+const MOST_PROMPTS: u32 = 10;
 /// The mode in which agents ask before they act.
 const ASKING_MODE: &str = "default";
 
@@ -44,26 +45,39 @@ pub async fn hold(agent: &ConnectionTo<Agent>, turn: &Turn, line: &mut Line, fol
         },
         () = &mut stopped => return None,
     };
-    // Text that starts with a slash would be taken for a command.
-    let text = format!("[Grid] {}", turn.prompt(remembers));
-    if let Err(error) = follower.lock().begin(&turn.prompt(remembers)) {
-        return Some(failed(error));
-    }
-    let prompt = agent.send_request(PromptRequest::new(id.clone(), vec![text.into()])).block_task();
-    tokio::pin!(prompt);
-    let answer = tokio::select! {
-        answer = &mut prompt => answer,
-        () = stopped => {
-            let _ = agent.send_notification(CancelNotification::new(id));
-            follower.lock().tokens = tokio::time::timeout(TIME_TO_CANCEL, prompt).await.ok()?.ok()?.usage;
-            return None;
+    let (mut text, mut prompts) = (turn.prompt(remembers), 0);
+    let stop_reason = loop {
+        if let Err(error) = follower.lock().begin(&text) {
+            return Some(failed(error));
+        }
+        // Text that starts with a slash would be taken for a command.
+        let prompt =
+            agent.send_request(PromptRequest::new(id.clone(), vec![format!("[Grid] {text}").into()])).block_task();
+        tokio::pin!(prompt);
+        let answer = tokio::select! {
+            answer = &mut prompt => answer,
+            () = &mut stopped => {
+                let _ = agent.send_notification(CancelNotification::new(id));
+                let usage = tokio::time::timeout(TIME_TO_CANCEL, prompt).await.ok()?.ok()?.usage;
+                follower.lock().prompt_ended(usage);
+                return None;
+            }
+        };
+        let PromptResponse { stop_reason, usage, .. } = match answer {
+            Ok(response) => response,
+            Err(error) => return end_of(error, follower),
+        };
+        let mut follower = follower.lock();
+        follower.prompt_ended(usage);
+        prompts += 1;
+        // Some agents stop at a denial, since none is told its reason.
+        match follower.denial.take().filter(|_| prompts < MOST_PROMPTS) {
+            Some(reason) => {
+                text = format!("That call was denied. Carry on without it, if there is more to do.\n{reason}")
+            }
+            None => break stop_reason,
         }
     };
-    let PromptResponse { stop_reason, usage, .. } = match answer {
-        Ok(response) => response,
-        Err(error) => return end_of(error, follower),
-    };
-    follower.lock().tokens = usage;
     Some(match stop_reason {
         StopReason::EndTurn => TurnEnd::Completed,
         StopReason::Refusal => failed("its model refused to go on"),
@@ -78,7 +92,9 @@ fn end_of(error: Error, follower: &Shared) -> Option<TurnEnd> {
     match error.code {
         _ if agent_client_protocol::is_incoming_transport_closed(&error) => None,
         _ if is_limit => Some(limited(follower.lock().limit_resets)),
-        ErrorCode::AUTH_REQUIRED => Some(failed(format!("its agent is not signed in: {}", error.message))),
+        ErrorCode::AUTH_REQUIRED => {
+            Some(failed(format!("its agent is not signed in ({}); run it by hand once, to sign in", error.message)))
+        }
         _ => Some(failed(error)),
     }
 }
@@ -101,17 +117,20 @@ async fn open(agent: &ConnectionTo<Agent>, turn: &Turn, follower: &Shared) -> Re
 
     // A session that cannot be resumed is begun again.
     if let Some(id) = turn.conversation.clone().map(SessionId::new) {
-        let resumed = if able.session_capabilities.resume.is_some() {
+        let mut resumed = None;
+        if able.session_capabilities.resume.is_some() {
             let request =
                 ResumeSessionRequest::new(id.clone(), &cwd).additional_directories(others.clone()).meta(meta.clone());
-            agent.send_request(request).block_task().await.ok().map(|reply| (reply.modes, reply.config_options))
-        } else if able.load_session {
+            resumed =
+                agent.send_request(request).block_task().await.ok().map(|reply| (reply.modes, reply.config_options));
+        }
+        // Qwen Code offers to resume, and can only load.
+        if resumed.is_none() && able.load_session {
             let request =
                 LoadSessionRequest::new(id.clone(), &cwd).additional_directories(others.clone()).meta(meta.clone());
-            agent.send_request(request).block_task().await.ok().map(|reply| (reply.modes, reply.config_options))
-        } else {
-            None
-        };
+            resumed =
+                agent.send_request(request).block_task().await.ok().map(|reply| (reply.modes, reply.config_options));
+        }
         if let Some((modes, options)) = resumed {
             return Ok(Opened { id, remembers: true, modes, options: options.unwrap_or_default() });
         }
@@ -148,6 +167,7 @@ async fn configure(agent: &ConnectionTo<Agent>, turn: &Turn, opened: &Opened, fo
     };
     let mut options = opened.options.clone();
     match (&turn.choice.model, select(&opened.options, &SessionConfigOptionCategory::Model)) {
+        _ if starts_with_model(follower.lock().runtime) => {}
         (Some(model), Some((id, _))) => options = set(id, model).await?,
         (Some(model), None) => {
             return Err(Error::new(
@@ -157,8 +177,9 @@ async fn configure(agent: &ConnectionTo<Agent>, turn: &Turn, opened: &Opened, fo
         }
         (None, _) => {}
     }
-    follower.lock().model =
+    let current =
         select(&options, &SessionConfigOptionCategory::Model).map(|(_, model)| model.current_value.to_string());
+    follower.lock().model = turn.choice.model.clone().or(current);
     // Agents name their levels differently, so one that it does not have is left to it.
     if let Some((effort, (id, _))) =
         turn.choice.effort.zip(select(&options, &SessionConfigOptionCategory::ThoughtLevel))

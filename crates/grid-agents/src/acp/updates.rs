@@ -44,7 +44,13 @@ pub struct Follower {
     tools: HashMap<ToolCallId, (ToolCall, bool)>,
     has_cost: bool,
     pub model: Option<String>,
-    pub tokens: Option<schema::Usage>,
+    pub runtime: Runtime,
+    folders: Vec<PathBuf>,
+    /// What its prompts have used, and what an agent that reports that only in its updates has said there.
+    tokens: Option<Usage>,
+    streamed: Usage,
+    /// Why its last call was denied, until it goes on. The protocol has no room for a reason.
+    pub denial: Option<String>,
     pub limit_resets: Option<Millis>,
 }
 
@@ -60,7 +66,11 @@ impl Follower {
             tools: HashMap::new(),
             has_cost: false,
             model: None,
+            runtime,
+            folders: turn.folders(),
             tokens: None,
+            streamed: Usage::default(),
+            denial: None,
             limit_resets: None,
         })
     }
@@ -79,13 +89,21 @@ impl Follower {
     pub fn take(&mut self, notice: SessionNotification) -> io::Result<()> {
         match notice.update {
             _ if !self.has_begun => {}
-            SessionUpdate::AgentMessageChunk(ContentChunk { content: ContentBlock::Text(piece), .. }) => {
+            SessionUpdate::AgentMessageChunk(ContentChunk { content: ContentBlock::Text(piece), meta, .. }) => {
+                if let Some(used) = meta.and_then(|meta| schema::Usage::deserialize(meta.get("usage")?).ok()) {
+                    self.streamed += tokens_of(&used);
+                }
                 self.words += &piece.text;
                 if let Some(end) = self.words.rfind('\n') {
                     self.transcript.said(self.words.drain(..=end).as_str())?;
                 }
             }
-            SessionUpdate::ToolCall(call) => self.update(call.into())?,
+            SessionUpdate::ToolCall(call) => {
+                if !self.tools.contains_key(&call.tool_call_id) {
+                    self.denial = None;
+                }
+                self.update(call.into())?
+            }
             SessionUpdate::ToolCallUpdate(update) => self.update(update)?,
             SessionUpdate::UsageUpdate(UsageUpdate { cost, meta, .. }) => {
                 if let Some(limit) = meta.and_then(|meta| RateLimit::deserialize(meta.get("_claude/rateLimit")?).ok()) {
@@ -117,7 +135,19 @@ impl Follower {
         if !was_written {
             let _ = self.record(&tool);
         }
-        self.calls_of(&tool)
+        // Some agents ask before they look outside their first folder, and ask again before they write there.
+        let input = tool.raw_input.clone().unwrap_or_default();
+        let mut named = tool
+            .locations
+            .iter()
+            .map(|place| place.path.clone())
+            .chain(["path", "filepath"].iter().filter_map(|key| Some(input[key].as_str()?.into())))
+            .peekable();
+        let is_own =
+            |path: PathBuf| self.folders.iter().any(|folder| resolved(&self.cwd.join(&path)).starts_with(folder));
+        let only_looks =
+            tool.kind == ToolKind::Read || (self.runtime == Runtime::Opencode && input.get("parentDir").is_some());
+        if only_looks && named.peek().is_some() && named.all(is_own) { Vec::new() } else { self.calls_of(&tool) }
     }
 
     fn calls_of(&self, tool: &ToolCall) -> Vec<Call> {
@@ -170,21 +200,38 @@ impl Follower {
         })
     }
 
+    pub fn prompt_ended(&mut self, usage: Option<schema::Usage>) {
+        let streamed = Some(std::mem::take(&mut self.streamed)).filter(|used| !used.is_zero());
+        usage
+            .as_ref()
+            .map(tokens_of)
+            .or(streamed)
+            .into_iter()
+            .for_each(|used| *self.tokens.get_or_insert_default() += used);
+    }
+
     /// Reports the turn's tokens. Its cost has been read along the way.
     pub fn finish(&mut self) -> io::Result<()> {
-        let tokens = self.tokens.take().map(|used| {
-            // Agents differ on whether cached and thought tokens are counted apart, but the total has each once.
-            let apart = used
-                .input_tokens
-                .saturating_add(used.cached_read_tokens.unwrap_or(0))
-                .saturating_add(used.cached_write_tokens.unwrap_or(0));
-            let input =
-                if apart.saturating_add(used.output_tokens) <= used.total_tokens { apart } else { used.input_tokens };
-            (input, used.total_tokens.saturating_sub(input).max(used.output_tokens))
-        });
         if self.has_begun {
-            self.meter.add(self.model.as_deref(), Usage::reported(tokens, self.has_cost.then_some(Money(0))), true);
+            let tokens = self.tokens.map(|used| (used.input_tokens, used.output_tokens));
+            let mut usage = Usage::reported(tokens, self.has_cost.then_some(Money(0)));
+            // OpenCode reports only its last request.
+            usage.lacks_tokens |= self.runtime == Runtime::Opencode;
+            self.meter.add(self.model.as_deref(), usage, true);
         }
         self.transcript.said(&std::mem::take(&mut self.words))
+    }
+}
+
+/// Agents differ on whether cached and thought tokens are counted apart, but the total has each once.
+fn tokens_of(used: &schema::Usage) -> Usage {
+    let cached = used.cached_read_tokens.unwrap_or(0).saturating_add(used.cached_write_tokens.unwrap_or(0));
+    let apart = used.input_tokens.saturating_add(cached);
+    let input_tokens =
+        if apart.saturating_add(used.output_tokens) <= used.total_tokens { apart } else { used.input_tokens };
+    Usage {
+        input_tokens,
+        output_tokens: used.total_tokens.saturating_sub(input_tokens).max(used.output_tokens),
+        ..Usage::default()
     }
 }

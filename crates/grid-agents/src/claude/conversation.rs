@@ -213,6 +213,7 @@ impl<'a> Conversation<'a> {
             self.meter.read_all(wire::totals(&result.model_usage), is_last);
         }
         if !result.is_error {
+            self.line.reports.send(Report::Answer(result.result.unwrap_or_default()));
             return is_last.then_some(TurnEnd::Completed);
         }
         let is_limited = result.api_error.as_deref() == Some("usage_limit_reached");

@@ -8,20 +8,25 @@ pub(crate) mod wire;
 
 use std::{ffi::OsString, io};
 
-use grid_core::TurnEnd;
+use grid_core::{TurnEnd, network::definition::PermissionMode};
 
 use crate::{Launch, Launcher, Line, Program, Runtime, Turn, pipes::Piped, runtime::failed};
 use conversation::Conversation;
 
 pub(crate) const NAME: &str = "Claude Code";
 
-pub struct Claude;
+#[derive(Default)]
+pub struct Claude {
+    /// Auto mode unless given.
+    pub mode: Option<PermissionMode>,
+    pub args: Vec<OsString>,
+}
 
 impl Runtime for Claude {
     async fn run(&self, launcher: &Launcher, mut turn: Turn, mut line: Line) -> TurnEnd {
-        let mut ended = run(launcher, &turn, &mut line).await;
+        let mut ended = run(self, launcher, &turn, &mut line).await;
         if must_begin_again(&ended, &mut turn, &line) {
-            ended = run(launcher, &turn, &mut line).await;
+            ended = run(self, launcher, &turn, &mut line).await;
         }
         ended.map_or_else(|error| failed(format!("{NAME} could not run: {error}")), |(end, _)| end)
     }
@@ -47,15 +52,16 @@ pub(crate) fn launch(turn: &Turn, args: impl IntoIterator<Item = impl Into<OsStr
 }
 
 /// Also says whether the conversation began.
-async fn run(launcher: &Launcher, turn: &Turn, line: &mut Line) -> io::Result<(TurnEnd, bool)> {
+async fn run(claude: &Claude, launcher: &Launcher, turn: &Turn, line: &mut Line) -> io::Result<(TurnEnd, bool)> {
     #[rustfmt::skip]
     let mut launch = launch(turn, [
         "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
-        "--permission-prompt-tool", "stdio", "--permission-mode", "auto",
+        "--permission-prompt-tool", "stdio", "--permission-mode", &claude.mode.unwrap_or(PermissionMode::Auto).to_string(),
         "--disallowedTools", "EnterPlanMode,ExitPlanMode,EnterWorktree,ExitWorktree",
     ]);
     // Named as an added folder, the worktree still gives its CLAUDE.md.
     launch.argv.extend(turn.folders().into_iter().flat_map(|folder| ["--add-dir".into(), folder.into()]));
+    launch.argv.extend(claude.args.iter().cloned());
     let (process, stdin, stdout) = Piped::start(launcher, &launch, turn)?;
     let mut has_begun = false;
     let end = async {

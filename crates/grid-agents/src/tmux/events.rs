@@ -9,9 +9,9 @@ use serde_json::Value;
 use crate::claude::{tools::ToolUse, wire::window};
 
 #[rustfmt::skip]
-pub const HOOKED: [&str; 11] = [
+pub const HOOKED: [&str; 12] = [
     "SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "Notification",
-    "PostCompact", "Stop", "StopFailure", "Interrupt",
+    "PostCompact", "Stop", "StopFailure", "Interrupt", "SessionEnd",
 ];
 
 #[derive(Deserialize)]
@@ -28,6 +28,9 @@ pub struct Input {
 #[serde(tag = "hook_event_name")]
 pub enum Event {
     SessionStart {},
+    SessionEnd {
+        reason: String,
+    },
     UserPromptSubmit {
         prompt: String,
     },

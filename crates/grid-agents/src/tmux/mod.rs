@@ -6,7 +6,7 @@ mod pane;
 mod server;
 mod tokens;
 
-use std::io;
+use std::{fs, io};
 
 use grid_core::TurnEnd;
 use serde_json::{Map, json};
@@ -36,7 +36,7 @@ impl Window {
         let mut pane = Pane::new(self, turn, line)?;
         let end = match self.pid().await {
             Some(pid) => pane.adopt(pid).await?,
-            None => pane.start(self.open(launcher, &launch(turn), &turn.errors()).await?).await?,
+            None => pane.start(self.open(launcher, &launch(turn)?, &turn.errors()).await?).await?,
         };
         // The next try then starts clean, and no limit's reset has it go on by itself.
         if matches!(end, TurnEnd::Failed { .. } | TurnEnd::Limited { .. }) {
@@ -46,7 +46,7 @@ impl Window {
     }
 }
 
-fn launch(turn: &Turn) -> Launch {
+fn launch(turn: &Turn) -> io::Result<Launch> {
     let hook = |event: &&str| {
         let mut hook = json!({ "type": "command", "command": TURN_COMMAND, "timeout": 60 });
         match *event {
@@ -69,10 +69,14 @@ fn launch(turn: &Turn) -> Launch {
     ]);
     // Named as an added folder, the worktree still gives its CLAUDE.md.
     launch.argv.extend(["--add-dir".into(), turn.worktrees[0].clone().into()]);
+    // As a message, the brief would be lost to an early Esc, or to /clear.
+    let brief = turn.transcript.with_file_name("brief.md");
+    fs::write(&brief, &turn.opening)?;
+    launch.argv.extend(["--append-system-prompt-file".into(), brief.into()]);
     // Its transcript leaves out the tokens that a title or a suggestion costs.
     launch.env = launch
         .env
         .with("CLAUDE_CODE_DISABLE_TERMINAL_TITLE", "1")
         .with("CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION", "false");
-    launch
+    Ok(launch)
 }

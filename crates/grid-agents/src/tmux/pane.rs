@@ -93,7 +93,11 @@ impl<'a> Pane<'a> {
     }
 
     pub async fn start(&mut self, pid: Pid) -> io::Result<TurnEnd> {
-        self.unsent = Some(self.turn.prompt(self.turn.conversation.is_some()));
+        let is_new = self.turn.conversation.is_none();
+        if is_new {
+            self.transcript.told(&self.turn.opening)?;
+        }
+        self.unsent = Some(if is_new && self.turn.mail.is_empty() { "Begin.".into() } else { self.turn.prompt(true) });
         self.deadline = Some(Instant::now() + TIME_TO_START);
         self.follow(pid).await
     }
@@ -207,6 +211,7 @@ impl<'a> Pane<'a> {
         let mut end = None;
         match event {
             Event::SessionStart {} => {}
+            Event::SessionEnd { reason } => end = (reason == "prompt_input_exit").then_some(TurnEnd::Interrupted),
             Event::UserPromptSubmit { prompt } => {
                 self.deadline.take_if(|_| prompt.contains(MARK));
                 reports.send(Report::Conversation(session_id));

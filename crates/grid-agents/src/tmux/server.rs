@@ -47,7 +47,8 @@ impl Server {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let mut child = command.spawn().map_err(|error| io::Error::other(format!("{PROGRAM}: {error}")))?;
+        let mut child =
+            command.spawn().map_err(|error| io::Error::other(format!("{PROGRAM} is needed on PATH: {error}")))?;
         let _ = child.stdin.take().expect("it was piped").write_all(input.as_bytes()).await;
         let output = child.wait_with_output().await?;
         match output.status.success() {
@@ -79,12 +80,11 @@ impl Window {
     }
 
     pub(super) async fn open(&self, launcher: &Launcher, launch: &Launch, errors: &Path) -> io::Result<Pid> {
-        let launch = Launch { env: launch.env.clone().with("TERM", "tmux-256color"), ..launch.clone() };
         let mut args =
             ["new-session", "-d", "-P", "-F", "#{pane_pid}", "-x", "120", "-y", "40", "-s", &self.name, "--"]
                 .map(Into::into)
                 .to_vec();
-        args.extend(launcher.in_terminal(&launch, errors)?);
+        args.extend(launch.clone().in_terminal(&launcher.program, errors)?);
         // The server may be exiting with its last window just as this one is asked for.
         let pid = match self.server.run(&args, "").await {
             Ok(pid) => pid,

@@ -1,7 +1,7 @@
 //! `grid card compare` and `keep`
 
 use grid_api::{AttemptView, CompareAttempts, Comparison, KeepAttempt};
-use grid_core::{CardRef, text::counted};
+use grid_core::{CardRef, Stage, text::counted};
 
 use crate::{
     context::Context,
@@ -12,10 +12,12 @@ pub fn compare(cx: &Context, card: CardRef) -> Done {
     let comparison = cx.call(&CompareAttempts { card })?;
     cx.answer(&comparison, |text| {
         word(&comparison, text);
-        text.labelled(
-            "next",
-            "read each with grid card diff <ref>; approving one, or grid card keep <ref>, discards the others",
-        );
+        if comparison.attempts.iter().filter(|attempt| attempt.card.stage != Stage::Close).count() > 1 {
+            text.labelled(
+                "next",
+                "read each with grid card diff <ref>; approving one, or grid card keep <ref>, discards the others",
+            );
+        }
     })
 }
 
@@ -35,5 +37,9 @@ pub fn word(comparison: &Comparison, text: &mut Text) {
 }
 
 pub fn keep(cx: &Context, card: CardRef) -> Done {
-    super::answer_move(cx, &cx.call(&KeepAttempt { card })?, "kept, and the other attempts discarded · it is in")
+    super::answer_move(
+        cx,
+        &cx.call(&KeepAttempt { card })?,
+        "kept, and the other attempts are being discarded · it is in",
+    )
 }

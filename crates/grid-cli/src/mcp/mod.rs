@@ -1,5 +1,6 @@
 //! `grid mcp …`
 
+mod programs;
 mod server;
 mod tools;
 
@@ -9,7 +10,7 @@ use grid_core::Refusal;
 use serde::Serialize;
 
 use crate::{
-    context::Context,
+    context::{Context, this_program},
     output::{BOLD, Done, PLAIN},
 };
 
@@ -24,6 +25,9 @@ pub enum Verb {
     Manifest,
     /// Register the server with an agent, for all your projects
     Install { client: Client },
+    /// Serve a standing agent's executables as tools
+    #[command(hide = true)]
+    Programs { paths: Vec<std::path::PathBuf> },
 }
 
 #[derive(Clone, Copy, Serialize, clap::ValueEnum)]
@@ -50,7 +54,10 @@ struct Installed {
 impl Verb {
     pub fn run(self, cx: &Context) -> Done {
         match self {
-            Verb::Serve => server::serve(cx.places.clone()),
+            Verb::Serve => {
+                tools::offered(&cx.places).and_then(|(instructions, tools)| server::serve(instructions, tools))
+            }
+            Verb::Programs { paths } => server::serve("", programs::tools(&paths)?),
             Verb::Manifest => manifest(cx),
             Verb::Install { client } => install(cx, client),
         }
@@ -58,8 +65,9 @@ impl Verb {
 }
 
 fn manifest(cx: &Context) -> Done {
-    let tools = tools::offered(&cx.places).iter().map(tools::Tool::describe).collect();
-    let manifest = Manifest { name: NAME, version: gridd::VERSION, instructions: server::INSTRUCTIONS, tools };
+    let (instructions, tools) = tools::offered(&cx.places)?;
+    let tools = tools.into_iter().map(|tool| tool.about).collect();
+    let manifest = Manifest { name: NAME, version: gridd::VERSION, instructions, tools };
     cx.answer(&manifest, |text| {
         let rows = manifest
             .tools
@@ -71,8 +79,7 @@ fn manifest(cx: &Context) -> Done {
 
 /// Through the client's own command, which knows where its settings are.
 fn install(cx: &Context, client: Client) -> Done {
-    let grid = std::env::current_exe()
-        .map_err(|error| Refusal::failure(format!("cannot find this program: {error}"), "try again"))?;
+    let grid = this_program()?;
     let (program, scope): (_, &[_]) = match client {
         Client::Claude => ("claude", &["--scope", "user"]),
         Client::Codex => ("codex", &[]),

@@ -1,87 +1,87 @@
-//! The tools. Each is a route of the API, whose request type gives its name, description and schema.
+//! The tools that are routes of the API. A request's type gives its tool's name, description and schema.
+
+use std::{env, sync::Arc};
 
 use grid_api::*;
 use grid_core::{CardRef, Refusal};
+use grid_standing::{Address, CAUSE_VARIABLE, KEY_VARIABLE, Link};
 use gridd::Places;
 use rmcp::model::{JsonObject, ToolAnnotations};
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
+use super::server::Tool;
 use crate::context::{current_folder, running_client};
 
-#[derive(Clone, Copy)]
-pub struct Tool {
-    path: &'static str,
-    method: Method,
-    schema: fn() -> Value,
-    send: fn(&Client, JsonObject) -> Result<Value, Refusal>,
-}
+/// Fields that an agent has no use for. The server fills in `cwd` and `cause`.
+#[rustfmt::skip]
+const LEFT_OUT: [&str; 11] = ["cwd", "cause", "new_project", "overrides", "agents", "attempts", "since", "shown", "full", "key", "wait"];
 
-/// Fields that an agent has no use for. The server fills in `cwd`.
-const LEFT_OUT: [&str; 8] = ["cwd", "new_project", "overrides", "agents", "attempts", "since", "shown", "full"];
+const FOR_CARDS: &str = "Grid's board. A card goes inbox, prepare, doing, review, and on. Move one to doing, work in its \
+    worktree, then execution_finish with a note headed Needs your eyes, Assumptions, What changed, How to test. The owner \
+    approves. `card` is a slug or number.";
+const FOR_THE_NETWORK: &str =
+    "Grid's network of agents, and its board. Cards that you file wait in Inbox for the owner.";
+
+type Connect = Arc<dyn Fn() -> Result<Arc<Client>, Refusal> + Send + Sync>;
 
 macro_rules! tools {
-    ($($request:ident),+ $(,)?) => { vec![$(Tool::of::<$request>()),+] };
+    ($connect:ident: $($request:ident)+) => { vec![$(of::<$request>($connect.clone())),+] };
 }
 
-pub fn offered(_: &Places) -> Vec<Tool> {
-    #[rustfmt::skip]
-    let tools = tools![
-        FileCard, ShowBoard, SearchCards, ShowCard, MoveCard, AddAttention, SavePlan, ShowExecution, StartNode, ReportNode,
-        RetryNode, SaveBrief, Wait, Finish, ShowReview, RecordFinding, RecordVerdict, Approve, AskOwner, ListMemory, Remember,
+/// The server's instructions and tools: a standing agent's if it was given a key, and otherwise those for working on cards.
+pub fn offered(places: &Places) -> Result<(&'static str, Vec<Tool>), Refusal> {
+    let Some(key) = env::var_os(KEY_VARIABLE) else {
+        // Whoever calls a tool is an agent, whatever its environment says.
+        let places = places.clone();
+        let connect: Connect = Arc::new(move || Ok(running_client(&places)?.for_assistant(true).into()));
+        let tools = tools![connect:
+            FileCard ShowBoard SearchCards ShowCard MoveCard AddAttention SavePlan ShowExecution StartNode ReportNode RetryNode
+            SaveBrief Wait Finish ShowReview RecordFinding RecordVerdict Approve AskOwner ListMemory Remember
+        ];
+        return Ok((FOR_CARDS, tools));
+    };
+    let link = Link::open(Address::new(places.home.clone(), env::var("GRID_URL").ok())?, key.as_ref())?;
+    let connect: Connect = Arc::new(move || link.client());
+    let tools = tools![connect:
+        ShowSelf SearchAgents ShowAgent SendTask ListTasks ShowTask ReplyToTask CancelTask OpenRoom ListRooms ShowRoom JoinRoom
+        AddToRoom LeaveRoom PostToRoom AddSchedule ListSchedules PauseSchedule RemoveSchedule FileCard SearchCards ShowCard
+        ShowBoard ListProjects ListMemory
     ];
-    tools
+    Ok((FOR_THE_NETWORK, tools))
 }
 
-impl Tool {
-    fn of<R: Route>() -> Self {
-        let schema = || {
-            let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-            R::json_schema(&mut settings.into_generator()).to_value()
-        };
-        let send = |client: &Client, arguments: JsonObject| {
-            let request: R = serde_json::from_value(arguments.into()).map_err(|error| {
-                Refusal::usage(format!("the arguments are not valid: {error}"), "follow the tool's schema")
-            })?;
-            client.call_as(&request)
-        };
-        Self { path: R::PATH, method: R::METHOD, schema, send }
-    }
+fn of<R: Route>(connect: Connect) -> Tool {
+    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    let schema = R::json_schema(&mut settings.into_generator()).to_value();
+    let fields =
+        schema["properties"].as_object().into_iter().flatten().filter(|(name, _)| !LEFT_OUT.contains(&name.as_str()));
+    let mut input = JsonObject::from_iter([("type".into(), "object".into())]);
+    input.insert("properties".into(), fields.map(|(name, field)| (name.clone(), brief(field))).collect());
+    input.extend(schema.get("required").map(|required| ("required".into(), required.clone())));
+    let name = R::PATH.replace("/api/agent/", "grid_").trim_start_matches("/api/").replace(['/', '-'], "_");
+    let about =
+        rmcp::model::Tool::new(name, schema["description"].as_str().unwrap_or_default().replace('\n', " "), input);
 
-    pub fn name(&self) -> String {
-        self.path.trim_start_matches("/api/").replace(['/', '-'], "_")
-    }
-
-    pub fn describe(&self) -> rmcp::model::Tool {
-        let schema = (self.schema)();
-        let fields = schema["properties"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(name, _)| !LEFT_OUT.contains(&name.as_str()));
-        let mut input = JsonObject::from_iter([("type".into(), "object".into())]);
-        input.insert("properties".into(), fields.map(|(name, field)| (name.clone(), brief(field))).collect());
-        input.extend(schema.get("required").map(|required| ("required".into(), required.clone())));
-        let tool = rmcp::model::Tool::new(
-            self.name(),
-            schema["description"].as_str().unwrap_or_default().replace('\n', " "),
-            input,
-        );
-        if self.method == Method::Get { tool.annotate(ToolAnnotations::new().read_only(true)) } else { tool }
-    }
-
-    pub fn call(&self, places: &Places, mut arguments: JsonObject) -> Result<Value, Refusal> {
-        if self.path == FileCard::PATH {
-            arguments.insert("cwd".into(), json!(current_folder()));
-        }
+    let cause = env::var(CAUSE_VARIABLE).ok().and_then(|id| id.parse::<i64>().ok());
+    let mut filled = JsonObject::from_iter([("cwd".into(), json!(current_folder())), ("cause".into(), json!(cause))]);
+    filled.retain(|name, _| schema["properties"].get(name).is_some());
+    let call = move |mut arguments: JsonObject| {
+        arguments.extend(filled.clone());
         // Models give a card's number as a number.
         if let Some(card) = arguments.get_mut("card").filter(|card| card.is_u64()) {
             *card = card.to_string().into();
         }
-        // Whoever calls a tool is an agent, whatever its environment says.
-        let mut reply = (self.send)(&running_client(places)?.for_assistant(true), arguments)?;
+        let request: R = serde_json::from_value(arguments.into()).map_err(|error| {
+            Refusal::usage(format!("the arguments are not valid: {error}"), "follow the tool's schema")
+        })?;
+        let mut reply = connect()?.call_as(&request)?;
         drop_empty(&mut reply);
-        Ok(reply)
+        Ok(reply.to_string())
+    };
+    Tool {
+        about: if R::METHOD == Method::Get { about.annotate(ToolAnnotations::new().read_only(true)) } else { about },
+        call: Arc::new(call),
     }
 }
 

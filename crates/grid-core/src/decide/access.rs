@@ -9,7 +9,7 @@ impl Actor {
         match self {
             Actor::Owner => true,
             Actor::Assistant => settings.assistant_approves == Switch::On,
-            Actor::Session { .. } | Actor::File | Actor::Grid => false,
+            Actor::Session { .. } | Actor::Agent { .. } | Actor::File | Actor::Grid => false,
         }
     }
 
@@ -70,9 +70,12 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
         ) => Err(actor.not_yours("speak for Grid")),
         (Actor::Owner | Actor::Assistant, _) => Ok(()),
         (Actor::File, Command::Edit { .. } | Command::Move { .. } | Command::File(_)) => Ok(()),
-        (Actor::File, _) => Err(actor.not_yours("do that")),
-        (Actor::Session { card, .. }, Command::File(new)) => match new.stage {
-            _ if new.parent.as_ref().is_some_and(|parent| parent != card) => {
+        (Actor::Session { .. } | Actor::Agent { .. }, Command::File(new)) => match new.stage {
+            _ if new
+                .parent
+                .as_ref()
+                .is_some_and(|parent| !matches!(actor, Actor::Session { card, .. } if card == parent)) =>
+            {
                 Err(actor.not_yours("add subcards to another card"))
             }
             _ if new.agent.is_some() || new.attempt.is_some() => Err(actor.not_yours("choose a card's agents")),
@@ -84,6 +87,7 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
             None | Some(Stage::Inbox) => Ok(()),
             Some(_) => Err(Refusal::contract(format!("a {actor} can file cards only into inbox"), "drop --stage")),
         },
+        (Actor::File | Actor::Agent { .. }, _) => Err(actor.not_yours("do that")),
         (Actor::Session { .. }, Command::Refresh) => Ok(()),
         (Actor::Session { card, role, .. }, _) if draft.card().parent.as_ref() == Some(card) => {
             check_subcard(draft, *role, command)

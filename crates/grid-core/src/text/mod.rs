@@ -5,7 +5,7 @@ mod file;
 mod merge;
 mod review;
 mod sections;
-mod yaml;
+pub(crate) mod yaml;
 
 pub use fields::Fields;
 pub use file::{CardFile, FILE_CAP_BYTES, Flaw, too_large};

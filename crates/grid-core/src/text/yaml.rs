@@ -8,7 +8,7 @@ use super::{FILE_CAP_BYTES, Flaw, NESTING_CAP, unseen_fault};
 /// Each use of an alias counts in full, so a few lines cannot multiply into gigabytes.
 const VALUE_CAP: usize = 50_000;
 
-pub(super) fn read<T: DeserializeOwned>(yaml: &str) -> Result<T, Flaw> {
+pub(crate) fn read<T: DeserializeOwned>(yaml: &str) -> Result<T, Flaw> {
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! {
             max_depth: NESTING_CAP,

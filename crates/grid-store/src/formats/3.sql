@@ -31,3 +31,75 @@ FROM cards WHERE stage = 'close' AND parent IS NULL;
 CREATE TABLE allowances (account TEXT PRIMARY KEY, at INTEGER NOT NULL, windows TEXT NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE attempts (first INTEGER NOT NULL, card INTEGER NOT NULL, PRIMARY KEY (first, card)) WITHOUT ROWID;
+
+CREATE TABLE agents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    profile TEXT NOT NULL,
+    is_claimed INTEGER NOT NULL
+);
+CREATE TABLE invitations (digest TEXT PRIMARY KEY, expires_at INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE asks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL,
+    options TEXT NOT NULL,
+    answer TEXT
+);
+CREATE INDEX asks_by_agent ON asks (agent);
+CREATE INDEX open_asks ON asks (id) WHERE answer IS NULL;
+
+-- Each task and each room is a thread of messages.
+CREATE TABLE threads (id INTEGER PRIMARY KEY AUTOINCREMENT, opened_at INTEGER NOT NULL);
+CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY,
+    opener INTEGER,
+    opener_name TEXT NOT NULL,
+    assignee INTEGER NOT NULL,
+    assignee_name TEXT NOT NULL,
+    status TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    -- The thread whose session sent it, and so gets its answer.
+    origin INTEGER,
+    -- Sending again with the same key sends nothing.
+    key TEXT UNIQUE
+);
+CREATE INDEX tasks_by_opener ON tasks (opener, origin);
+CREATE INDEX tasks_by_assignee ON tasks (assignee);
+CREATE INDEX tasks_by_status ON tasks (status);
+CREATE TABLE rooms (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE COLLATE NOCASE, is_public INTEGER NOT NULL);
+CREATE TABLE members (room INTEGER NOT NULL, agent INTEGER NOT NULL, PRIMARY KEY (room, agent)) WITHOUT ROWID;
+CREATE TABLE messages (
+    id INTEGER PRIMARY KEY,
+    thread INTEGER NOT NULL,
+    sender TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    chain INTEGER NOT NULL,
+    hops INTEGER NOT NULL
+);
+CREATE INDEX messages_by_thread ON messages (thread);
+CREATE TABLE chains (id INTEGER PRIMARY KEY, state TEXT NOT NULL);
+-- A row goes in the commit that stores its answer.
+CREATE TABLE deliveries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent INTEGER NOT NULL,
+    thread INTEGER NOT NULL,
+    message INTEGER NOT NULL,
+    about TEXT NOT NULL
+);
+CREATE INDEX deliveries_by_agent ON deliveries (agent);
+CREATE INDEX deliveries_by_thread ON deliveries (thread, agent);
+CREATE TABLE schedules (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent INTEGER NOT NULL,
+    recurrence TEXT NOT NULL,
+    next_at INTEGER,
+    -- Whether it comes from the agent's definition.
+    is_declared INTEGER NOT NULL,
+    last_task INTEGER,
+    UNIQUE (agent, recurrence)
+);
+CREATE INDEX schedules_by_time ON schedules (next_at);

@@ -13,7 +13,7 @@ type Group = (&'static str, &'static str, &'static [(&'static str, &'static str)
 
 /// Each group's page and heading, then its keys and their labels.
 #[rustfmt::skip]
-const GROUPS: [Group; 10] = [
+const GROUPS: [Group; 11] = [
     ("rules", "Planning", &[("planFormat", "Plan format"), ("plan.auto", "Approve plans by rule"), ("tasks.max", "Tasks at once")]),
     ("rules", "Review", &[
         ("finishGate", "Finish gate"), ("review.adversarial", "Adversarial round"), ("reviewCommands", "Review commands"),
@@ -30,6 +30,7 @@ const GROUPS: [Group; 10] = [
         ("agent.fallback", "Fallback at a usage limit"), ("permissions", "Permissions"), ("agent.retries", "Retries"),
         ("agent.silence", "Silence limit"), ("agent.patience", "Patience"),
     ]),
+    ("agents", "Standing agents", &[("budget.chain", "Budget per task ($)"), ("network.hops", "Most hops")]),
     ("delivery", "How work lands", &[
         ("delivery", "Mode"), ("deliverAfter", "Deliver after"), ("deliver.askFirst", "Ask first"), ("deliver.style", "Merge style"),
         ("branch.name", "Branch name"), ("commit.message", "Commit message"),

@@ -95,8 +95,11 @@ impl Handle for FindWindow {
         match card.session.map(|session| daemon.window(&session.id)) {
             Some(window) if window.pid().await.is_some() => Ok(WindowCommand { argv: window.attach_command() }),
             _ => Err(Refusal::not_found(
-                format!("{} has no window open; only an agent on the tmux runtime has one", card.slug),
-                format!("grid card restart {} --agent tmux", card.slug),
+                format!("{} has no window open", card.slug),
+                format!(
+                    "on the tmux runtime, grid card message {0} <text> opens it again; on another, grid card restart {0} --agent tmux",
+                    card.slug
+                ),
             )),
         }
     }

@@ -3,7 +3,9 @@
 mod agents;
 mod cards;
 mod changes;
+mod conversations;
 mod delivery;
+mod directory;
 mod execution;
 mod files;
 mod filing;

@@ -9,15 +9,16 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use grid_api::{ASSISTANT_HEADER, Failure, LinkToBoard, Route};
+use grid_api::{ASSISTANT_HEADER, Failure, LinkToBoard, Route, signing::SIGNATURE_HEADER};
 use grid_core::{Actor, Refusal};
 
 use super::refused;
 use crate::daemon::Daemon;
 
-/// Every request passes this.
+/// Every request passes this. One that is signed rests on nothing else, so it may come through a proxy by any name.
 pub async fn only_local(request: Request, next: Next) -> Response {
-    if !is_local(request.headers()) {
+    let is_signed = request.headers().contains_key(SIGNATURE_HEADER) && request.uri().path().starts_with("/api/");
+    if !is_signed && !is_local(request.headers()) {
         let error = Refusal::failure("the request names another host or origin", "use the URL that grid status prints");
         return (StatusCode::FORBIDDEN, Json(Failure { error })).into_response();
     }
@@ -25,6 +26,9 @@ pub async fn only_local(request: Request, next: Next) -> Response {
 }
 
 pub async fn identify(State(daemon): State<Arc<Daemon>>, mut request: Request, next: Next) -> Response {
+    if request.headers().contains_key(SIGNATURE_HEADER) {
+        return super::signed::admit(daemon, request, next).await;
+    }
     let Some(actor) = actor(&daemon, request.headers()) else {
         let fix =
             "an agent's token ends with its session, and checks have none; the owner's is in <GRID_HOME>/active-token";

@@ -3,7 +3,9 @@
 mod board;
 mod events;
 mod guard;
+mod listen;
 mod pulse;
+mod signed;
 
 use std::sync::Arc;
 
@@ -16,14 +18,15 @@ use axum::{
     routing::{MethodRouter, get, post},
     serve::ListenerExt,
 };
-use grid_api::{EVENTS_PATH, Failure, HEALTH_PATH, Health, Method, OPENAPI_PATH, REQUEST_CAP_BYTES};
+use grid_api::{EVENTS_PATH, Failure, HEALTH_PATH, Health, LISTEN_PATH, Method, OPENAPI_PATH, REQUEST_CAP_BYTES};
 use grid_core::{Actor, Refusal};
 use serde::de::DeserializeOwned;
 
 use crate::{VERSION, daemon::Daemon, handlers::Handle};
 
 /// How the paths start of the routes that change something other than a card.
-const EVENTLESS: [&str; 7] = [
+const EVENTLESS: [&str; 8] = [
+    "/api/agent",
     "/api/init",
     "/api/project",
     "/api/plugin",
@@ -52,6 +55,7 @@ fn router(daemon: Arc<Daemon>) -> Router {
     };
     grid_api::routes!(table)
         .route(EVENTS_PATH, get(events::follow))
+        .route(LISTEN_PATH, get(listen::follow))
         .route(OPENAPI_PATH, get(|| async { Json(grid_api::openapi()) }))
         .merge(board::views())
         .fallback(unknown)
