@@ -6,8 +6,9 @@ import http from "node:http";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Grid, PROGRAM } from "../tests/browser/support/grid.js";
+import { medians, report } from "./timing/timing.js";
 
-const [LISTENERS, ROUNDS, CLOSED_CARDS] = [1000, 201, 5000];
+const [LISTENERS, CLOSED_CARDS] = [1000, 5000];
 const grid = new Grid().withShop();
 const { url, pid } = grid.data("status");
 const agent = new http.Agent({ keepAlive: true });
@@ -44,24 +45,6 @@ function signer(run) {
       "x-grid-signature": `${key} ${at} ${nonce} ${crypto.sign(null, Buffer.from(text), privateKey).toString("hex")}`,
     };
   };
-}
-
-/** The median of each, in milliseconds, from interleaved rounds. @param {((round: number) => unknown)[]} works */
-async function medians(works, rounds = ROUNDS) {
-  const times = works.map(() => /** @type {number[]} */ ([]));
-  for (let round = 0; round < rounds; round++) {
-    for (const [at, work] of works.entries()) {
-      const start = performance.now();
-      await work(round);
-      times[at].push(performance.now() - start);
-    }
-  }
-  return times.map((all) => all.sort((one, other) => one - other)[rounds >> 1]);
-}
-
-/** @param {string} what @param {string} against @param {number[]} times */
-function report(what, against, [time, other]) {
-  console.log(`| ${what} | ${time.toFixed(2)} ms | ${(time / other).toFixed(2)}x ${against} |`);
 }
 
 const memory = () => Number(fs.readFileSync(`/proc/${pid}/status`, "utf8").match(/VmRSS:\s+(\d+)/)?.[1]) / 1024;

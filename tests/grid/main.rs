@@ -21,6 +21,7 @@ mod gates;
 mod guidance;
 mod http;
 mod install;
+mod knowledge;
 mod landing;
 mod limits;
 mod merge_queue;

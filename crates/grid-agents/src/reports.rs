@@ -30,6 +30,8 @@ pub enum Report {
     /// A tool has written this file.
     Wrote(PathBuf),
     Acted(Activity),
+    /// Its history has been replaced by a summary.
+    Compacted,
     /// The last thing that Claude Code said in its turn.
     Answer(String),
     Allowance {

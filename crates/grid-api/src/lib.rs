@@ -15,6 +15,7 @@ mod projects;
 mod review;
 mod routes;
 pub mod signing;
+mod skills;
 mod system;
 mod usage;
 
@@ -32,6 +33,7 @@ pub use plugins::*;
 pub use projects::*;
 pub use review::*;
 pub use routes::{Method, Route};
+pub use skills::*;
 pub use system::*;
 pub use usage::*;
 

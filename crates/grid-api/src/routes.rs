@@ -77,6 +77,7 @@ macro_rules! routes {
             Post "/api/hooks/turn" PassHook => HookOutput;
             Get "/api/project/rules" ListRules => RuleList;
             Post "/api/project/rules/change" ChangeRules => RuleList;
+            Get "/api/skills/ls" ListSkills => SkillList;
             Get "/api/memory/ls" ListMemory => MemoryList;
             Post "/api/memory/write" Remember => MemoryList;
             Post "/api/plan/save" SavePlan => Standing;

@@ -146,8 +146,7 @@ fn client(places: &Places, daemon: &DaemonFile) -> Result<Client, Refusal> {
             fs::read_to_string(&path).map_err(|error| Refusal::file(&path, error))?
         }
     };
-    let is_assistant = AGENT_SHELL_VARIABLES.iter().any(|name| env::var_os(name).is_some_and(|set| !set.is_empty()));
-    Ok(Client::new(&daemon.url, token.trim()).for_assistant(is_assistant))
+    Ok(Client::new(&daemon.url, token.trim()).for_assistant(is_agents_shell()))
 }
 
 pub fn running_client(places: &Places) -> Result<Client, Refusal> {
@@ -188,4 +187,8 @@ pub fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Refusal> {
 
 pub fn this_program() -> Result<PathBuf, Refusal> {
     env::current_exe().map_err(|error| Refusal::failure(format!("cannot find this program: {error}"), "try again"))
+}
+
+pub fn is_agents_shell() -> bool {
+    AGENT_SHELL_VARIABLES.iter().any(|name| env::var_os(name).is_some_and(|set| !set.is_empty()))
 }

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     context::{Context, current_folder},
+    git_hooks,
     output::{Done, Text},
 };
 
@@ -16,7 +17,16 @@ use crate::{
 #[command(defer = true)]
 pub enum Verb {
     /// Register Grid's Claude Code hook in the workspace and every project
-    Install,
+    Install {
+        /// Add Grid to this repository's git hooks instead, beside your own
+        #[arg(long)]
+        git: bool,
+    },
+    /// Say whether this repository's git hooks call Grid
+    Status,
+    /// What those hooks run
+    #[command(hide = true)]
+    Git { hook: git_hooks::Hook },
     /// What the hook runs
     #[command(hide = true)]
     Run,
@@ -28,7 +38,10 @@ pub enum Verb {
 impl Verb {
     pub fn run(self, cx: &Context) -> Done {
         match self {
-            Verb::Install => install(cx),
+            Verb::Install { git: false } => install(cx),
+            Verb::Install { git: true } => git_hooks::install(cx),
+            Verb::Status => git_hooks::status(cx),
+            Verb::Git { hook } => hook.run(cx),
             Verb::Run => rule(cx),
             Verb::Turn => pass_on(cx),
         }

@@ -3,7 +3,7 @@
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
-    agent, app, backup, card, context::Context, daemon, demo, execution, help, hooks, manuals, mcp, memory,
+    agent, app, backup, card, context::Context, daemon, demo, execution, help, hooks, knowledge, manuals, mcp, memory,
     output::Done, plan, plugin, project, queue, receipt, review, settings, tour, update, usage, verify, wait, worktree,
 };
 
@@ -89,9 +89,19 @@ pub enum Verb {
     Project(Group<project::Verb>),
     /// Read and change settings
     Settings(Group<settings::Verb>),
+    /// Find, read, check and update the skills kept beside the code
+    Skills(Group<knowledge::skills::Verb>),
+    /// Pick the skills, memory and files that a card needs
+    Context(Group<knowledge::pack::Verb>),
+    /// See the adapters, which tune that choice
+    Adapter(Group<knowledge::pack::AdapterVerb>),
+    /// List what this project wants done before a commit or another such step
+    Triggers(knowledge::session::Triggers),
+    /// Show where a session stands, as after a compaction
+    Recover(knowledge::session::Recover),
     /// What agents are told about a project
     Memory(Group<memory::Verb>),
-    /// Grid's hook for Claude Code
+    /// Grid's hooks for Claude Code and git
     Hooks(Group<hooks::Verb>),
     /// Run standing agents and teams, and send them tasks
     Agent(Group<agent::Verb>),
@@ -156,6 +166,11 @@ impl Verb {
             Verb::Queue(Group { verb }) => verb.run(cx),
             Verb::Execution(args) => execution::run(cx, args),
             Verb::Wait(args) => wait::run(cx, args),
+            Verb::Skills(Group { verb }) => verb.run(cx),
+            Verb::Context(Group { verb }) => verb.run(cx),
+            Verb::Adapter(Group { verb }) => verb.run(cx),
+            Verb::Triggers(args) => args.run(cx),
+            Verb::Recover(args) => args.run(cx),
             Verb::Memory(Group { verb }) => verb.run(cx),
             Verb::Hooks(Group { verb }) => verb.run(cx),
             Verb::Review(Group { verb }) => verb.run(cx),

@@ -46,6 +46,8 @@ mod state;
 #[doc(hidden)]
 pub mod summary;
 pub mod text;
+#[doc(hidden)]
+pub mod trigger;
 pub mod verification;
 mod words;
 mod work;

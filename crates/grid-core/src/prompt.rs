@@ -19,10 +19,12 @@ pub struct Setting<'a> {
     pub memory: &'a [Entry],
     /// The commands of the project's own checks.
     pub checks: &'a [String],
+    /// The skills that suit the card.
+    pub knowledge: &'a str,
 }
 
 /// The first message of a session.
-pub fn opening(state: &State, Setting { role, copy, worktrees, memory, checks }: Setting) -> String {
+pub fn opening(state: &State, Setting { role, copy, worktrees, memory, checks, knowledge }: Setting) -> String {
     let (card, execution) = (&state.card, &state.execution);
     let mut parts = vec![format!(
         "You are the {role} for Grid card {}: {}\nThe card is {} ($GRID_CARD_PATH). Edits to it are kept.",
@@ -46,6 +48,7 @@ pub fn opening(state: &State, Setting { role, copy, worktrees, memory, checks }:
     };
     let remembered: Vec<_> = memory.iter().map(|entry| format!("{}: {}", entry.tab, entry.text())).collect();
     quote("memory", &fitted(&remembered, "\n", MEMORY_CAP_BYTES));
+    quote("project-knowledge", knowledge);
     quote(
         "other-repositories",
         &Vec::from_iter(worktrees.iter().skip(1).map(|path| path.to_string_lossy())).join("\n"),

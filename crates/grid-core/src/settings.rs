@@ -31,6 +31,10 @@ words! {
     When, "choice of when" { Needed, Always }
 }
 
+words! {
+    Strictness, "choice for a gate" { Off, Warn, Block }
+}
+
 /// A delivery mode, or `ask` until one is chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ModeOrAsk(pub Option<DeliveryMode>);
@@ -284,6 +288,8 @@ settings! {
     "plan.auto" plans_approved_up_to: RungOrOff = RungOrOff(None), OwnersAlone;
     /// Whether `grid execution finish` hands a card in.
     "finishGate" finish_gate: Switch = Switch::On, Told;
+    /// What becomes of work that leaves a skill naming a path or symbol which it removed.
+    "skills.stale" stale_skills: Strictness = Strictness::Warn, OwnersAlone;
     /// The difficulties that get an independent reviewer.
     "review.adversarial" reviewed_rungs: Rungs = Rungs(vec![Rung::Hard, Rung::VeryHard]), OwnersAlone;
     /// The hardest cards whose work needs no approval, if nothing about it asks for a look.

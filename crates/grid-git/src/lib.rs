@@ -10,6 +10,7 @@ mod cleanup;
 mod copies;
 mod diff;
 mod forge;
+pub mod knowledge;
 mod landing;
 mod own_runs;
 mod program;

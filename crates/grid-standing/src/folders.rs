@@ -9,9 +9,9 @@ use grid_core::{
     Refusal,
     network::{
         checked_name,
-        definition::{self, AgentFile, ProjectFile},
+        definition::{AgentFile, ProjectFile},
     },
-    text::clean,
+    text::{clean, read_yaml},
 };
 use serde::de::DeserializeOwned;
 
@@ -34,7 +34,7 @@ impl Source {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
-        definition::read(&self.text).map_err(|flaw| self.at(flaw.line, &flaw.cause))
+        read_yaml(&self.text).map_err(|flaw| self.at(flaw.line, &flaw.cause))
     }
 
     pub fn at(&self, line: usize, cause: &str) -> Refusal {

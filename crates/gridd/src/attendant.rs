@@ -138,6 +138,7 @@ impl<'a> Attendant<'a> {
             Report::Allowance { account, windows } => {
                 self.daemon.write(move |txn| txn.put_allowance(&account, grid_store::now(), windows)).await
             }
+            Report::Compacted => self.daemon.recover(&self.card).await,
             Report::Answer(_) => Ok(()),
             Report::Settled(answers) => self.settle(&answers).await,
             Report::Rule { call, reply } => {

@@ -109,8 +109,9 @@ impl Daemon {
                 for repo in workspace.project(&transition.project).iter().flat_map(|project| &project.repos) {
                     required.extend(grid_git::config(&repo.path)?.gates);
                 }
-                let runs =
+                let mut runs =
                     self.gates.run(&transition, workspace.folded_name(&transition.project), &required, facts.now).await;
+                runs.extend(self.knowledge_gates(&transition).await?);
                 facts.gates = Some((*transition, runs));
             }
             Need::FlightToEnd => {}

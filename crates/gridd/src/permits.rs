@@ -13,7 +13,12 @@ use crate::{daemon::Daemon, session_folder::SessionFolder};
 impl Daemon {
     /// With no session, the call is a check or a proof. A grant for once is used up here.
     pub async fn rule(&self, card: &Slug, session: Option<&SessionId>, call: &Call) -> Result<Ruling, Refusal> {
-        match self.policy(self.card(card)?, session)?.rule(call) {
+        let now = self.card(card)?;
+        let ruling = match (self.policy(now.clone(), session)?.rule(call), session) {
+            (ruling @ Ruling::Deny(_), _) | (ruling, None) => ruling,
+            (ruling, Some(session)) => self.fire(&now, session, call)?.unwrap_or(ruling),
+        };
+        match ruling {
             Ruling::AllowOnce => {
                 self.report(card, Outcome::GrantUsed { call: call.clone() }).await.map(|_| Ruling::Allow)
             }

@@ -7,7 +7,9 @@ use std::{
 };
 
 use grid_agents::{HookCall, Slot, Slots};
-use grid_core::{Card, Effect, Millis, Outcome, Refusal, Runtime, Session, SessionId, SessionStatus, Slug, TurnEnd};
+use grid_core::{
+    Card, Effect, Millis, Outcome, Refusal, Runtime, Session, SessionId, SessionStatus, Slug, TurnEnd, permission::Call,
+};
 use tokio::{
     sync::{mpsc, watch},
     task::JoinHandle,
@@ -39,6 +41,8 @@ struct Running {
     wake: mpsc::UnboundedSender<()>,
     task: JoinHandle<()>,
     last_request: Option<Instant>,
+    /// The calls that a trigger has stopped once.
+    stopped: Vec<Call>,
 }
 
 impl Sessions {
@@ -82,6 +86,16 @@ impl Sessions {
     /// A request from a session is a sign of life.
     pub fn heard_from(&self, id: &SessionId) {
         locked(&self.turns).get_mut(id).into_iter().for_each(|running| running.last_request = Some(Instant::now()));
+    }
+
+    /// Whether the turn makes this call for the first time.
+    pub fn is_first_try(&self, id: &SessionId, call: &Call) -> bool {
+        let mut turns = locked(&self.turns);
+        turns
+            .get_mut(id)
+            .filter(|running| !running.stopped.contains(call))
+            .map(|running| running.stopped.push(call.clone()))
+            .is_some()
     }
 
     pub fn last_request(&self, id: &SessionId) -> Option<Instant> {
@@ -153,7 +167,8 @@ impl Daemon {
         let ((wake, woken), daemon, card) = (mpsc::unbounded_channel(), self.clone(), card.clone());
         let slot = self.clone().wait_in_line(card.clone(), session.clone());
         let task = tokio::spawn(async move { daemon.run_in_turn(&card, session, slot, woken).await });
-        locked(&self.sessions.turns).insert(id.clone(), Running { wake, task, last_request: None });
+        locked(&self.sessions.turns)
+            .insert(id.clone(), Running { wake, task, last_request: None, stopped: Vec::new() });
     }
 
     async fn run_in_turn(

@@ -117,6 +117,8 @@ impl Daemon {
             if role == Role::Reviewer { grid_git::reviewers_copy(checkout) } else { checkout.path.clone() }
         };
         let worktrees: Vec<_> = card.places().iter().map(place).collect();
+        let knowledge =
+            tokio::task::block_in_place(|| crate::knowledge::index(state, role, &worktrees[0], &checkout.repo));
         Ok(Turn {
             folder: folder.own(),
             attachments,
@@ -125,7 +127,14 @@ impl Daemon {
             counted: session.counted.clone(),
             opening: prompt::opening(
                 state,
-                Setting { role, copy: &copy, worktrees: &worktrees, memory: &memory, checks: &config.check_commands() },
+                Setting {
+                    role,
+                    copy: &copy,
+                    worktrees: &worktrees,
+                    memory: &memory,
+                    checks: &config.check_commands(),
+                    knowledge: &knowledge,
+                },
             ),
             mail: session.mail.iter().map(|mail| mail.text.clone()).collect(),
             conversation: session.conversation.clone(),

@@ -107,10 +107,19 @@ test = "if [ -f broken ]; then echo 'FAIL src/tax.ts:17 expected a number'; exit
 command = "sleep 600"
 `;
 
+const SKILLS = Object.fromEntries(
+  Object.entries({ basket: "money | tax", tax: "money", money: "", invoices: "tax | printing" }).map(
+    ([name, links]) => [
+      `.grid/isos/${name}/SKILL.md`,
+      `---\ndescription: Load when working on ${name}.\nmetadata:\n  links: "${links}"\n---\n`,
+    ],
+  ),
+);
+
 /** Cards 1 to 9 are the demo's. 10 is in Review, 11 in Doing, 12 held in Deliver, 13 red in Verify, 14 closed. */
 export async function fill(grid) {
   grid.ok("demo");
-  grid.withShop({ "src/tax.ts": TAX, "README.md": "# Shop\n", "grid.toml": CONFIG }).withAgent(AGENT);
+  grid.withShop({ "src/tax.ts": TAX, "README.md": "# Shop\n", "grid.toml": CONFIG, ...SKILLS }).withAgent(AGENT);
   grid.ok("settings", "set", "deliver.tries", "0");
   grid.ok("project", "delivery", "shop", "local");
   grid.ok("memory", "write", "facts", "Prices are whole cents", "--body", "Never floats.", "--project", "shop");
@@ -171,6 +180,7 @@ export const VIEWS = {
   projects: "/settings/projects",
   project: "/settings/projects?project=shop",
   memory: "/settings/memory?project=shop",
+  skills: "/settings/skills?project=shop",
   worktrees: "/settings/worktrees",
   missing: "/card/99",
 };

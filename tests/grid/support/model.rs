@@ -24,6 +24,8 @@ pub enum Reply {
     Fail(u16),
     /// A usage limit that resets in this many seconds.
     Limit(u64),
+    /// The same reply, with so many tokens that Claude Code then compacts its history.
+    Crowded(Box<Reply>),
 }
 
 pub fn bash(command: &str) -> Reply {
@@ -69,7 +71,13 @@ impl Script {
         let role = role
             .or(standing.iter().find(|(_, words)| system.contains(words)).map(|(name, _)| *name))
             .unwrap_or("other");
-        let reply = self.replies.get_mut(role).and_then(VecDeque::pop_front).unwrap_or(Reply::Say("Done."));
+        let is_compacting = messages.contains("Respond with TEXT ONLY");
+        let reply = self
+            .replies
+            .get_mut(role)
+            .filter(|_| !is_compacting)
+            .and_then(VecDeque::pop_front)
+            .unwrap_or(Reply::Say("Done."));
         self.requests.push((role, request.clone()));
         self.served.extend(matches!(reply, Reply::Say(_) | Reply::Use(..)).then_some(role));
         (reply, self.requests.len())
@@ -190,6 +198,7 @@ impl Model {
 
 async fn answer(State(script): State<Arc<Mutex<Script>>>, Json(request): Json<Value>) -> Response {
     let (reply, id) = script.lock().unwrap().next(&request);
+    let (reply, tokens) = if let Reply::Crowded(reply) = reply { (*reply, 990_000) } else { (reply, INPUT_TOKENS) };
     let error = |kind| Json(json!({ "type": "error", "error": { "type": kind, "message": "scripted failure" } }));
     let (block, delta, stop) = match reply {
         Reply::Say(text) => {
@@ -200,6 +209,7 @@ async fn answer(State(script): State<Arc<Mutex<Script>>>, Json(request): Json<Va
             json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
             "tool_use",
         ),
+        Reply::Crowded(_) => unreachable!(),
         Reply::Fail(status) => return (StatusCode::from_u16(status).unwrap(), error("api_error")).into_response(),
         Reply::Limit(seconds) => {
             let headers = [
@@ -215,7 +225,7 @@ async fn answer(State(script): State<Arc<Mutex<Script>>>, Json(request): Json<Va
     };
     let message = json!({
         "id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": request["model"], "content": [],
-        "stop_reason": null, "usage": { "input_tokens": INPUT_TOKENS, "output_tokens": 1 },
+        "stop_reason": null, "usage": { "input_tokens": tokens, "output_tokens": 1 },
     });
     let events = [
         json!({ "type": "message_start", "message": message }),
@@ -256,6 +266,7 @@ async fn answer_codex(State(script): State<Arc<Mutex<Script>>>, Json(request): J
             call("request_user_input", input)
         }
         Reply::Use(name, input) => call(name, input),
+        Reply::Crowded(_) => panic!("only Claude Code is scripted to compact"),
         Reply::Fail(status) => return StatusCode::from_u16(status).unwrap().into_response(),
         Reply::Limit(seconds) => {
             let error = json!({ "error": { "type": "usage_limit_reached", "resets_at": in_seconds(seconds) } });

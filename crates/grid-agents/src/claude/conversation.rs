@@ -166,6 +166,7 @@ impl<'a> Conversation<'a> {
                 self.has_begun = true;
                 self.line.reports.send(Report::Conversation(session_id));
             }
+            Incoming::System(System::CompactBoundary {}) => self.line.reports.send(Report::Compacted),
             // Without its classifier, auto mode refuses everything that it would have checked.
             Incoming::System(System::PermissionDenied { decision_reason_code })
                 if decision_reason_code == wire::NO_CLASSIFIER =>

@@ -48,6 +48,7 @@ pub enum System {
     Init {
         session_id: String,
     },
+    CompactBoundary {},
     PermissionDenied {
         decision_reason_code: String,
     },

@@ -280,7 +280,7 @@ impl<'a> Thread<'a> {
             Item::McpToolCall { server, tool, arguments } => {
                 self.transcript.called(&format!("{server} {tool}"), &Call::Other { tool, input: arguments.to_string() })
             }
-            Item::AgentMessage { .. } | Item::WebSearch { .. } => Ok(()),
+            Item::AgentMessage { .. } | Item::WebSearch { .. } | Item::ContextCompaction {} => Ok(()),
         }
     }
 
@@ -293,6 +293,10 @@ impl<'a> Thread<'a> {
             Item::WebSearch { query } => self.transcript.called("WebSearch", &Call::Web(query)),
             Item::FileChange { status, changes, .. } if status == "completed" => {
                 self.files(&changes).into_iter().for_each(|file| self.line.reports.send(Report::Wrote(file)));
+                Ok(())
+            }
+            Item::ContextCompaction {} => {
+                self.line.reports.send(Report::Compacted);
                 Ok(())
             }
             Item::FileChange { .. } | Item::McpToolCall { .. } => Ok(()),

@@ -132,6 +132,7 @@ pub enum Item {
     CommandExecution { command: String, aggregated_output: Option<String> },
     FileChange { id: String, status: String, changes: Vec<Change> },
     McpToolCall { server: String, tool: String, arguments: Value },
+    ContextCompaction {},
     WebSearch { query: String },
 }
 

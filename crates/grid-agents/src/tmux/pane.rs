@@ -242,7 +242,10 @@ impl<'a> Pane<'a> {
             }
             Event::Notification { .. } => {}
             // Its transcript leaves out what compacting used.
-            Event::PostCompact {} => self.meter.add(None, Usage::reported(None, Some(Money(0))), false),
+            Event::PostCompact {} => {
+                self.meter.add(None, Usage::reported(None, Some(Money(0))), false);
+                reports.send(Report::Compacted);
+            }
             // What Grid typed is still to run.
             Event::Stop { .. } | Event::Interrupt {} if self.deadline.is_some() => {}
             Event::Stop { last_assistant_message } => {

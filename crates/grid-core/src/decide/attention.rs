@@ -3,11 +3,13 @@
 use super::{Draft, Ruled};
 use crate::{
     Event, Refusal, Stage, Work,
+    gate::{GateRun, Verdict},
     review::{
-        Point, Reading, ReviewEvent, Source,
+        Point, Reading, ReviewEvent, Severity, Source,
         concerns::Concerns,
         text::{NEEDS_YOUR_EYES, listed, with_listed},
     },
+    text::one_line,
 };
 
 impl Draft<'_> {
@@ -39,6 +41,7 @@ impl Draft<'_> {
         // Work that was already handed in is not read again, so what was raised about it stands.
         let mut points =
             Concerns::points(work.iter().filter(|work| !work.files.is_empty()).flat_map(|work| &work.concerns));
+        points.extend(self.decision.events.iter().filter_map(warning));
         if work.iter().any(|work| work.concerns.is_none() && !work.files.is_empty()) {
             points
                 .extend(before.iter().filter(|old| points.iter().all(|new| !new.is(old))).cloned().collect::<Vec<_>>());
@@ -74,4 +77,12 @@ fn redrawn(body: &str, gone: &[&Point], drawn: &[&Point]) -> String {
         gone.iter().for_each(|point| section.remove(point));
         drawn.iter().for_each(|point| section.put(point));
     })
+}
+
+/// What a gate said as it let the work into Review.
+fn warning(event: &Event) -> Option<Point> {
+    let Event::GatePassed { run: GateRun { gate, to: Stage::Review, verdict: Verdict::Warn(said), .. } } = event else {
+        return None;
+    };
+    Some(Point::new(Severity::Important, &format!("The {gate} gate warns"), &one_line(&said.reason)))
 }

@@ -2,14 +2,11 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Recurrence, Skill};
-use crate::{
-    text::{Flaw, clean, yaml},
-    words::words,
-};
+use crate::words::words;
 
 macro_rules! fields {
     ($($field:ident: $kind:ty,)+) => {
@@ -96,18 +93,6 @@ pub struct ProjectFile {
 pub struct ToolFile {
     pub description: String,
     pub input_schema: serde_json::Map<String, Value>,
-}
-
-/// A flaw names the field on its line.
-pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, Flaw> {
-    let text = clean(text);
-    yaml::read(&text).map_err(|Flaw { line, cause }| {
-        let keys =
-            text.lines().take(line).filter_map(|line| Some(line.trim_start_matches([' ', '-']).split_once(':')?.0));
-        let field = keys.filter(|key| key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))).last();
-        let cause = cause.replace("the front matter", "the file");
-        Flaw { line, cause: field.map_or(cause.clone(), |field| format!("{field}: {cause}")) }
-    })
 }
 
 /// Replaces each `${NAME}` and `${NAME:-default}`. Returns the name of one that has no value.

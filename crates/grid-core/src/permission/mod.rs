@@ -12,7 +12,7 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Role, question::Topic, words::words};
+use crate::{Role, question::Topic, trigger::Phase, words::words};
 pub use rules::{Rule, RuleKind, SHELL};
 
 /// The file in `GRID_HOME` that holds the owner's token.
@@ -42,6 +42,19 @@ impl Call {
     /// Whether it plainly only reads what is in or under the folder that it runs in, or under one of these.
     pub fn only_reads(&self, folders: &[PathBuf]) -> bool {
         matches!(self, Call::Shell(command) if reading::only_reads(command, folders))
+    }
+
+    /// The steps that it would take. Handing work in commits it.
+    pub fn phases(&self) -> Vec<Phase> {
+        #[rustfmt::skip]
+        const STEPS: [(Phase, &[&str]); 4] = [
+            (Phase::Commit, &["git commit", "grid execution finish"]),
+            (Phase::Install, &["grid skills install", "grid skills update"]),
+            (Phase::Push, &["git push"]),
+            (Phase::Rewrite, &["git rebase", "git commit --amend", "git reset --hard", "git filter-*", "git push --force*", "git push -f"]),
+        ];
+        let takes = |patterns: &[&str]| matches!(self, Call::Shell(command) if patterns.iter().any(|pattern| shell::runs(command, pattern)));
+        STEPS.iter().filter(|(_, patterns)| takes(patterns)).map(|(phase, _)| *phase).collect()
     }
 
     /// The command, path or input.

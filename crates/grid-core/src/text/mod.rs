@@ -5,7 +5,7 @@ mod file;
 mod merge;
 mod review;
 mod sections;
-pub(crate) mod yaml;
+mod yaml;
 
 pub use fields::Fields;
 pub use file::{CardFile, FILE_CAP_BYTES, Flaw, too_large};
@@ -14,6 +14,7 @@ pub(crate) use merge::union;
 pub use review::{REVIEW_HEADINGS, with_review_block};
 pub(crate) use sections::sealed;
 pub use sections::{Section, last_block, sections, with_item};
+pub use yaml::read_yaml;
 
 /// How deep a plan or a card's front matter may go.
 pub const NESTING_CAP: usize = 64;

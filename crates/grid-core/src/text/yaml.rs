@@ -37,3 +37,15 @@ fn cause(error: &Error) -> String {
         None => said.rsplit_once(" at line ").map_or(said.as_str(), |(cause, _)| cause).into(),
     }
 }
+
+/// Reads a whole file. A flaw names the field on its line.
+pub fn read_yaml<T: DeserializeOwned>(text: &str) -> Result<T, Flaw> {
+    let text = super::clean(text);
+    read(&text).map_err(|Flaw { line, cause }| {
+        let keys =
+            text.lines().take(line).filter_map(|line| Some(line.trim_start_matches([' ', '-']).split_once(':')?.0));
+        let field = keys.filter(|key| key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))).last();
+        let cause = cause.replace("the front matter", "the file");
+        Flaw { line, cause: field.map_or(cause.clone(), |field| format!("{field}: {cause}")) }
+    })
+}

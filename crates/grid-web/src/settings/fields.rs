@@ -18,7 +18,7 @@ const GROUPS: [Group; 11] = [
     ("rules", "Review", &[
         ("finishGate", "Finish gate"), ("review.adversarial", "Adversarial round"), ("reviewCommands", "Review commands"),
         ("attentionItems", "Attention items"), ("review.auto", "Approve work by rule"), ("review.auto.files", "Most files approved by rule"),
-        ("assistant.approve", "Your own agent may approve"),
+        ("assistant.approve", "Your own agent may approve"), ("skills.stale", "Stale skills"),
     ]),
     ("rules", "Limits", &[
         ("budget.card", "Budget per card ($)"), ("budget.day", "Budget per day ($)"), ("budget.rate", "Assumed rate ($)"),

@@ -5,6 +5,7 @@ mod memory;
 mod models;
 mod plugins;
 mod projects;
+mod skills;
 mod worktrees;
 
 use grid_api::{GetSettings, ListProjects};
@@ -13,7 +14,7 @@ use maud::html;
 use crate::{Api, Drawn, Page, address::Params, no_such_page};
 use fields::Values;
 
-pub const PAGES: [(&str, &str); 8] = [
+pub const PAGES: [(&str, &str); 9] = [
     ("rules", "Rules"),
     ("agents", "Agents"),
     ("models", "Models"),
@@ -21,6 +22,7 @@ pub const PAGES: [(&str, &str); 8] = [
     ("plugins", "Plugins"),
     ("projects", "Projects"),
     ("memory", "Memory"),
+    ("skills", "Skills"),
     ("worktrees", "Worktrees"),
 ];
 
@@ -34,6 +36,7 @@ pub async fn page(api: &impl Api, name: Option<&str>, params: &Params) -> Drawn<
         "models" => models::matrix(&values),
         "projects" => projects::page(api, &projects, &values).await?,
         "plugins" => plugins::page(api, scope, params.path.as_deref()).await?,
+        "skills" => skills::page(api, scope.or(projects.projects.first().map(|project| project.name.as_str()))).await?,
         "memory" => memory::page(api, scope).await?,
         "worktrees" => html! { (worktrees::list(api).await?) (values.groups(name)) },
         _ => values.groups(name),
