@@ -79,6 +79,7 @@ fn a_skill_reads_the_same_however_it_was_saved() {
         text.replace("name:", "Name:").replace("description:", "DESCRIPTION:"),
         text.replace("Load for ", "Load for\n  "),
         text.replace("Load for ", "|-\n  Load for\n  "),
+        text.replace("name: rest", "name: rest\nargument-hint: [file] [mode]"),
         text.replace("on: changing", "true: changing"),
     ] {
         assert_eq!(read(&saved), clean, "{saved:?}");
@@ -107,7 +108,7 @@ fn lint_finds_broken_links_and_duplicate_names() {
     for part in [".grid/isos/rest is named rest too", "links to ledger, which is not here", "is not its folder's"] {
         assert_has(&lint.stdout, part);
     }
-    lint.refused(4, "2 errors");
+    lint.refused(4, "found 2 errors");
     grid.run("skills show rest").refused(5, "several skills are named rest");
 }
 

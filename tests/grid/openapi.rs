@@ -43,7 +43,10 @@ fn schemathesis_finds_no_answer_that_the_description_does_not_allow() {
     command.current_dir(&grid.root).env_clear().args(["run", "api.json", "--url", &grid.url()]);
     command.args(["--header", &format!("Authorization: Bearer {}", grid.token())]);
     // These stop the daemon, replace the cards, wait, or take a path on this machine.
-    command.args(["--exclude-path-regex", "^/api/(shutdown|demo|events|wait|init|plugin/(inspect|install))$"]);
+    command.args([
+        "--exclude-path-regex",
+        "^/api/(shutdown|demo|events|wait|init|agent/(listen|ask)|plugin/(inspect|install))$",
+    ]);
     let checks =
         "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,ignored_auth";
     command.args([

@@ -199,3 +199,41 @@ fn a_schedule_that_was_missed_sends_one_task() {
     drop(run(&grid, "daily"));
     assert_eq!(grid.ok("agent schedule ls"), "no schedules");
 }
+
+#[test]
+fn an_answer_given_mid_turn_is_the_only_one_and_a_follow_up_gets_its_own() {
+    for follows_up_first in [true, false] {
+        let grid = Grid::shop();
+        let agent = join(&grid, "helper");
+        grid.ok("agent send helper First");
+        let first = inbox(&agent).remove(0);
+        let answer =
+            || drop(agent.call(&ReplyToTask { task: 1, text: "Early".into(), cause: Some(first.id) }).unwrap());
+        let steps: [&dyn Fn(); 2] = [&answer, &|| drop(grid.ok("agent reply 1 Second"))];
+        [follows_up_first, !follows_up_first].iter().for_each(|is_follow_up| steps[usize::from(*is_follow_up)]());
+        assert_eq!(settle(&agent, &first, "Again"), None);
+        assert_eq!(settle(&agent, &inbox(&agent)[0], "Late"), Some(TaskStatus::Answered));
+        assert_eq!(grid.data("agent task 1")["messages"].as_array().unwrap().len(), 4);
+    }
+}
+
+#[test]
+fn a_copied_folder_is_another_agent() {
+    let grid = Grid::shop();
+    let original = define(&grid, "one", "command: echo one");
+    let _one = run(&grid, "one");
+    Run::of(grid.program("cp").arg("-R").arg(&original).arg(original.with_file_name("two"))).ok();
+    define(&grid, "two", "command: echo two");
+    let _two = run(&grid, "two");
+    assert_eq!(["one", "two"].map(|name| grid.ok(&format!("agent send {name} Who --wait"))), ["one", "two"]);
+}
+
+#[test]
+fn a_commands_answer_is_its_standard_output_and_its_variables_arrive_whole() {
+    let grid = Grid::shop();
+    let folder =
+        define(&grid, "odd", r#"command: echo noise >&2; printf '%s %s %s caf\351' "$PRICE" "$COPY" "$KEYWORDS""#);
+    write(folder.join(".env"), "PRICE=us$five\nCOPY=\"${PRICE}\\$\"\nKEYWORDS=billing\n");
+    let _agent = run(&grid, "odd");
+    assert_eq!(grid.ok("agent send odd Go --wait"), "us$five us$five$ billing caf\u{fffd}");
+}

@@ -36,6 +36,8 @@ wire! { requests:
         pub agents: Vec<Choice>,
         /// How many sibling cards do this work, up to 10. One for each agent unless given. The reply is the first.
         pub attempts: Option<u32>,
+        /// Tunes its context and review, such as `frontend`.
+        pub adapter: Option<String>,
     }
 
     /// Lists cards in the order they were filed, closed ones too.
@@ -100,6 +102,8 @@ wire! { requests:
         pub kind: Option<CardType>,
         pub difficulty: Option<Rung>,
         pub blocked_by: Option<Vec<CardRef>>,
+        /// Empty for none.
+        pub adapter: Option<String>,
     }
 
     /// Replaces a card's body. What others have changed since `base` is kept.
@@ -216,6 +220,7 @@ wire! { replies:
         #[serde(flatten)]
         pub summary: CardReply,
         pub body: String,
+        pub adapter: Option<String>,
         pub base: Option<String>,
         /// One for each of its repositories.
         pub worktrees: Vec<PathBuf>,

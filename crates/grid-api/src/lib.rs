@@ -18,6 +18,7 @@ pub mod signing;
 mod skills;
 mod system;
 mod usage;
+mod workflow;
 
 pub use agents::*;
 pub use board::*;
@@ -36,6 +37,7 @@ pub use routes::{Method, Route};
 pub use skills::*;
 pub use system::*;
 pub use usage::*;
+pub use workflow::*;
 
 pub const REQUEST_CAP_BYTES: usize = 16 << 20;
 /// Sent by a CLI that finds itself in the shell of the owner's own agent.

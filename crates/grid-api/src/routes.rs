@@ -108,6 +108,17 @@ macro_rules! routes {
             Post "/api/verify/report" ReportRow => RowList;
             Post "/api/verify/run" RunRow => RowList;
             Post "/api/verify/rerun" VerifyAgain => CardReply;
+            Post "/api/verify/submit" SubmitForVerification => VerificationList;
+            Get "/api/verify/status" ListVerifications => VerificationList;
+            Post "/api/verify/ingest" IngestVerification => VerificationList;
+            Post "/api/verify/waive" WaiveVerification => VerificationList;
+            Get "/api/workflow/next" ShowNext => NextStep;
+            Get "/api/workflow/try" TryMove => TriedMove;
+            Get "/api/prompt/show" ShowPrompt => Prompt;
+            Get "/api/project/show" ShowProject => ProjectStanding;
+            Post "/api/office/edit" EditOfficeFile => OfficeReview;
+            Get "/api/office/review" ShowOfficeReview => OfficeReview;
+            Post "/api/import" ImportCards => ImportedCards;
             Get "/api/app/ls" ListApps => AppList;
             Post "/api/app/start" StartApps => AppList;
             Post "/api/app/stop" StopApps => AppList;

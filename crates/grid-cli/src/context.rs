@@ -112,8 +112,21 @@ impl Context {
         served.map_or_else(|| self.places.workspace.clone(), |daemon| Layout { root: daemon.workspace })
     }
 
-    fn card_working_in(&self, folder: &Path) -> Option<Slug> {
+    pub fn card_working_in(&self, folder: &Path) -> Option<Slug> {
         self.places.home.card_working_in(folder, &self.projects().ok()?.worktree_folders())
+    }
+
+    /// The project of this folder, or of the card that is being worked on here.
+    pub fn project_here(&self) -> Option<String> {
+        let (projects, folder) = (self.projects().ok()?, current_folder()?);
+        let own = projects.get().project_at(&folder).map(|project| project.name.clone());
+        own.or_else(|| Some(projects.get().project(&crate::which::active(self)?.project()?).ok()?.name.clone()))
+    }
+
+    pub fn project(&self, named: Option<String>) -> Result<String, Refusal> {
+        named.or_else(|| self.project_here()).ok_or_else(|| {
+            Refusal::not_found("this folder is in no project", "run grid init here, or pass --project <name>")
+        })
     }
 
     /// The card that was named, or else the session's, or else the one whose worktree this is.

@@ -1,20 +1,24 @@
 //! Grid's part in git's hooks, which it keeps beside the user's own.
 
 use std::{
-    fs, io,
+    fs,
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
 use clap::ValueEnum;
+use grid_agents::TOKEN_VARIABLE;
+use grid_api::ShowNext;
 use grid_core::{Refusal, trigger::Phase};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::{
     context::{Context, block_on},
+    guided::{guard, workflow},
     knowledge::{root, session::fire},
-    output::{BOLD, Done, PLAIN},
+    output::{BOLD, Done, PLAIN, Text},
+    which,
 };
 
 const MARK: &str = "# managed by grid";
@@ -38,52 +42,61 @@ enum Standing {
 }
 
 impl Hook {
-    pub fn run(self, _cx: &Context) -> Done {
+    pub fn run(self, cx: &Context) -> Done {
         match self {
-            Hook::PreCommit => fire(Phase::Commit, ""),
-            Hook::PostCheckout => Ok(()),
+            // What Grid itself commits has passed its gates.
+            _ if std::env::var_os(TOKEN_VARIABLE).is_some() => Ok(()),
+            Hook::PreCommit => guard::before_commit(cx).and_then(|()| fire(Phase::Commit, "")),
+            Hook::PostCheckout => {
+                if let Some(reply) = which::active(cx).and_then(|card| cx.call(&ShowNext { card }).ok()) {
+                    let mut text = Text::default();
+                    workflow::word(&reply.next, &mut text);
+                    text.print_aside();
+                }
+                Ok(())
+            }
             Hook::PreRebase => fire(Phase::Rewrite, ""),
             Hook::PrePush => fire(Phase::Push, ""),
         }
     }
 
+    fn command(self) -> String {
+        format!("grid hooks git {self}")
+    }
+
     /// It leaves standard input to the rest of the hook, and does nothing on a machine without Grid.
     fn line(self) -> String {
-        format!("if command -v grid >/dev/null; then grid hooks git {self} </dev/null || exit; fi {MARK}")
+        format!("if command -v grid >/dev/null; then {} </dev/null || exit; fi {MARK}", self.command())
     }
 
     fn standing(self, path: &Path) -> Standing {
-        match fs::read_to_string(path).unwrap_or_default().lines().find(|line| line.ends_with(MARK)) {
-            None => Standing::Missing,
-            Some(line) if line == self.line() && is_executable(path) => Standing::Current,
-            Some(_) => Standing::Outdated,
+        let text = fs::read_to_string(path).unwrap_or_default();
+        match text.lines().find(|line| line.ends_with(MARK)) {
+            Some(line) if line != self.line() => Standing::Outdated,
+            _ if text.contains(&self.command()) && is_executable(path) => Standing::Current,
+            _ => Standing::Missing,
         }
     }
 
-    /// A shell script gets one more line. Any other hook is renamed, and a new script calls it.
+    /// A shell script gets one more line. Any other hook could depend on its name or its place, so it is left alone.
     fn install(self, path: &Path) -> Done {
-        let own = fs::read_to_string(path).unwrap_or_default();
+        let own = if path.symlink_metadata().is_ok() {
+            fs::read_to_string(path).unwrap_or_default()
+        } else {
+            "#!/bin/sh\n".into()
+        };
         let (first, rest) = own.split_once('\n').unwrap_or((&own, ""));
         let is_shell = first.starts_with("#!")
             && first.split(['/', ' ']).any(|word| ["sh", "bash", "dash", "zsh"].contains(&word));
-        let text = if is_shell && !path.is_symlink() && (is_executable(path) || own.contains(MARK)) {
-            let kept = rest.split_inclusive('\n').filter(|line| !line.trim_end().ends_with(MARK));
-            format!("{first}\n{}\n{}", self.line(), String::from_iter(kept))
-        } else {
-            set_aside(path).map_err(|error| Refusal::file(&path.with_extension("own"), error))?;
-            format!("#!/bin/sh\n{}\n[ ! -x \"$0.own\" ] || exec \"$0.own\" \"$@\"\n", self.line())
-        };
-        grid_store::write_durably(path, text)?;
+        let is_switched_off = path.exists() && !is_executable(path);
+        if !is_shell || path.is_symlink() || is_switched_off {
+            let message =
+                format!("{} is a link, is switched off or is no shell script, so it is left alone", path.display());
+            return Err(Refusal::decision(message, format!("have it run `{}`, and fail if that does", self.command())));
+        }
+        let kept = rest.split_inclusive('\n').filter(|line| !line.trim_end().ends_with(MARK));
+        grid_store::write_shared(path, format!("{first}\n{}\n{}", self.line(), String::from_iter(kept)))?;
         fs::set_permissions(path, fs::Permissions::from_mode(0o755)).map_err(|error| Refusal::file(path, error))
-    }
-}
-
-fn set_aside(path: &Path) -> io::Result<()> {
-    let aside = path.with_extension("own");
-    match (path.symlink_metadata(), aside.symlink_metadata()) {
-        (Err(_), _) => fs::create_dir_all(path.with_file_name("")),
-        (Ok(_), Ok(_)) => Err(io::ErrorKind::AlreadyExists.into()),
-        (Ok(_), Err(_)) => fs::rename(path, aside),
     }
 }
 
@@ -97,9 +110,9 @@ fn hooks() -> Result<impl Iterator<Item = (Hook, PathBuf)>, Refusal> {
 }
 
 pub fn install(cx: &Context) -> Done {
-    hooks()?
-        .filter(|(hook, path)| hook.standing(path) != Standing::Current)
-        .try_for_each(|(hook, path)| hook.install(&path))?;
+    let due = hooks()?.filter(|(hook, path)| hook.standing(path) != Standing::Current);
+    // One that is refused must not keep the others out.
+    Vec::from_iter(due.map(|(hook, path)| hook.install(&path))).into_iter().collect::<Done>()?;
     status(cx)
 }
 

@@ -1,7 +1,7 @@
 //! Everything that reaches the terminal: text that cannot act as an escape, and the JSON envelope.
 
 use std::{
-    cell::OnceCell,
+    cell::{OnceCell, RefCell},
     io::{ErrorKind, Write},
     sync::LazyLock,
 };
@@ -97,11 +97,16 @@ impl Text {
         self
     }
 
+    /// With no colour.
+    pub fn plain(&self) -> String {
+        anstream::adapter::strip_str(&self.0).to_string()
+    }
+
     pub fn print(&self) {
         let mut out = std::io::stdout().lock();
         // The stream would strip it piece by piece, and write once for each line.
         finish(match *IS_COLOURED && AutoStream::choice(&out) == ColorChoice::Never {
-            true => out.write_all(anstream::adapter::strip_str(&self.0).to_string().as_bytes()),
+            true => out.write_all(self.plain().as_bytes()),
             false => out.write_all(self.0.as_bytes()),
         });
     }
@@ -142,6 +147,8 @@ pub struct Output {
     pub json: bool,
     /// What the envelope carries beside a refusal.
     data: OnceCell<serde_json::Value>,
+    /// Where answers go in place of the terminal.
+    kept: Option<RefCell<Text>>,
 }
 
 #[derive(Serialize)]
@@ -156,7 +163,23 @@ struct Envelope<'a, T> {
 
 impl Output {
     pub fn new(command: String, json: bool) -> Self {
-        Self { command, json, data: OnceCell::new() }
+        Self { command, json, data: OnceCell::new(), kept: None }
+    }
+
+    pub fn capturing() -> Self {
+        Self { kept: Some(RefCell::default()), ..Self::new(String::new(), false) }
+    }
+
+    pub fn captured(&self) -> String {
+        self.kept.as_ref().map(|text| text.take().plain()).unwrap_or_default()
+    }
+
+    /// For a verb that reports and then may refuse. An envelope carries both at once.
+    pub fn conclude<T: Serialize>(&self, data: &T, word: impl FnOnce(&mut Text), refusal: Option<Refusal>) -> Done {
+        if refusal.is_none() || !self.json {
+            self.answer(data, word)?;
+        }
+        refusal.map_or(Ok(()), |refusal| Err(self.with_data(data, refusal)))
     }
 
     /// Returns the refusal, which will be printed with this data.
@@ -169,6 +192,8 @@ impl Output {
     pub fn answer<T: Serialize>(&self, data: &T, word: impl FnOnce(&mut Text)) -> Done {
         if self.json {
             self.envelope(Some(data), None);
+        } else if let Some(kept) = &self.kept {
+            word(&mut kept.borrow_mut());
         } else {
             let mut text = Text::default();
             word(&mut text);

@@ -2,8 +2,9 @@
 
 use std::{ffi::OsString, process::ExitCode, rc::Rc};
 
-use clap::{CommandFactory, FromArgMatches, error::ErrorKind};
+use clap::{CommandFactory, FromArgMatches, Parser, error::ErrorKind};
 use grid_core::Refusal;
+use gridd::Places;
 
 use crate::{
     context::Context,
@@ -16,12 +17,14 @@ pub fn run(args: &[OsString]) -> ExitCode {
     let mut table = Cli::command();
     let parsed = table.try_get_matches_from_mut(args).and_then(|mut found| Cli::from_arg_matches_mut(&mut found));
     let words = verb_words(&table, args);
-    let flags = args.iter().take_while(|arg| *arg != "--");
-    let mut output = Rc::new(Output::new(words.join("."), flags.into_iter().any(|arg| arg == "--json")));
+    let flags = args.split(|arg| arg == "--").next().unwrap_or_default();
+    let is_json = |pair: &[OsString]| pair[1] == "--json" || pair[1] == "--format=json" || pair == ["--format", "json"];
+    let mut output = Rc::new(Output::new(words.join("."), flags.windows(2).any(is_json)));
     let done = match parsed {
         Ok(cli) => {
             let (verb, name) = if cli.version { (Verb::Version, "version") } else { (Verb::Status, "status") };
-            output = Rc::new(Output::new(if words.is_empty() { name.into() } else { words.join(".") }, cli.json));
+            output =
+                Rc::new(Output::new(if words.is_empty() { name.into() } else { words.join(".") }, cli.wants_json()));
             run_verb(cli.verb.unwrap_or(verb), &output)
         }
         Err(error) if error.kind() == ErrorKind::DisplayHelp => {
@@ -47,10 +50,18 @@ fn run_verb(verb: Verb, output: &Rc<Output>) -> Done {
     verb.run(&Context::new(output.clone())?)
 }
 
+/// Runs another verb in this process, and returns what it would have printed.
+pub fn captured(places: &Places, words: &[impl AsRef<str>]) -> Result<String, Refusal> {
+    let cli = Cli::try_parse_from(words.iter().map(AsRef::as_ref)).map_err(|error| usage(&error, &[]))?;
+    let cx = Context { places: places.clone(), output: Rc::new(Output::capturing()) };
+    cli.verb.unwrap_or(Verb::Status).run(&cx).map(|()| cx.output.captured())
+}
+
 /// The leading words that name a verb, which are known even when the rest does not parse.
 fn verb_words(table: &clap::Command, args: &[OsString]) -> Vec<String> {
+    let is_format = |word: &str| matches!(word, "--json" | "json" | "text") || word.starts_with("--format");
     let mut level = table;
-    let words = args.iter().skip(1).filter(|arg| *arg != "--json").map_while(|word| {
+    let words = args.iter().skip(1).filter(|arg| !arg.to_str().is_some_and(is_format)).map_while(|word| {
         level = level.find_subcommand(word)?;
         Some(level.get_name().to_owned())
     });

@@ -30,15 +30,21 @@ pub struct Init {
     /// Add it to that project, beside the repositories that it already has
     #[arg(long, requires = "name")]
     join: bool,
+    /// Also write docs/canonical, docs/working and prompts, where they are missing
+    #[arg(long)]
+    scaffold: bool,
 }
 
-pub fn init(cx: &Context, Init { path, name, join }: Init) -> Done {
+pub fn init(cx: &Context, Init { path, name, join, scaffold }: Init) -> Done {
     let path = Places::real(&path.unwrap_or(".".into()))?;
     daemon::ensure_running(cx)?;
-    let reply = cx.call(&grid_api::Init { path, name, join })?;
+    let reply = cx.call(&grid_api::Init { path: path.clone(), name, join })?;
+    let files = if scaffold { grid_context::docs::scaffold() } else { Vec::new() };
+    let written = crate::guided::docs::write_missing(&grid_context::root_above(&path), files)?;
     let project = &reply.project;
     cx.answer(&reply, |text| {
         text.line(format!("project {} · {} · runtime {}", project.name, places(project), project.runtime));
+        written.iter().for_each(|path| _ = text.labelled("wrote", path.to_string_lossy()));
         if reply.could_configure {
             text.labelled(
                 "tip",

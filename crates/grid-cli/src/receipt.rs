@@ -32,7 +32,7 @@ struct Receipts {
 }
 
 #[derive(Serialize)]
-struct Receipt {
+pub struct Receipt {
     commit: ObjectId,
     statement: Statement,
 }
@@ -50,14 +50,15 @@ impl Verb {
                 let key = Key { public_key: receipts::public_key(&own)? };
                 cx.answer(&key, |text| _ = text.line(key.public_key.trim_end()))
             }
-            Verb::Verify { revisions, keys } => {
-                verify(cx, &revisions, &if keys.is_empty() && own.exists() { vec![own] } else { keys })
-            }
+            Verb::Verify { revisions, keys } => verify(cx, &revisions, &keys),
         }
     }
 }
 
-fn verify(cx: &Context, revisions: &str, keys: &[PathBuf]) -> Done {
+/// The receipts that hold, and what is wrong with each of the other commits.
+pub fn sorted(cx: &Context, revisions: &str, keys: &[PathBuf]) -> Result<(Vec<Receipt>, Vec<String>), Refusal> {
+    let own = [cx.places.home.root.join(KEY_FILE)];
+    let keys = if keys.is_empty() && own[0].exists() { &own } else { keys };
     let keys = keys.iter().map(|path| read_named(path)).collect::<Result<Vec<_>, _>>()?;
     let (mut receipts, mut faults) = (Vec::new(), Vec::new());
     for verified in block_on(receipts::verify(Path::new("."), revisions, &keys))?? {
@@ -66,6 +67,11 @@ fn verify(cx: &Context, revisions: &str, keys: &[PathBuf]) -> Done {
             Err(fault) => faults.push(format!("{}: {fault}", verified.commit.short())),
         }
     }
+    Ok((receipts, faults))
+}
+
+fn verify(cx: &Context, revisions: &str, keys: &[PathBuf]) -> Done {
+    let (receipts, faults) = sorted(cx, revisions, keys)?;
     if !faults.is_empty() {
         return Err(Refusal::contract(
             format!("{} did not verify\n{}", counted(faults.len(), "commit"), faults.join("\n")),

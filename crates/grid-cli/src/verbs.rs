@@ -3,8 +3,9 @@
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
-    agent, app, backup, card, context::Context, daemon, demo, execution, help, hooks, knowledge, manuals, mcp, memory,
-    output::Done, plan, plugin, project, queue, receipt, review, settings, tour, update, usage, verify, wait, worktree,
+    agent, app, backup, card, context::Context, daemon, demo, execution, guided, help, hooks, import, knowledge,
+    manuals, mcp, memory, office, output::Done, plan, plugin, project, queue, receipt, recipe, review, settings, tour,
+    tui, update, usage, verify, wait, worktree,
 };
 
 #[derive(Parser)]
@@ -16,6 +17,8 @@ pub struct Cli {
     /// Answer in JSON
     #[arg(long, global = true)]
     pub json: bool,
+    #[arg(long, global = true, hide = true, value_parser = ["text", "json"])]
+    format: Option<String>,
     /// Show how to use this command
     #[arg(long, global = true, action = clap::ArgAction::Help)]
     help: Option<bool>,
@@ -25,6 +28,10 @@ pub struct Cli {
 }
 
 impl Cli {
+    pub fn wants_json(&self) -> bool {
+        self.json || self.format.as_deref() == Some("json")
+    }
+
     /// With every verb's arguments, where a run builds only those of its own verb.
     pub fn whole() -> clap::Command {
         let mut table = Self::command();
@@ -49,6 +56,8 @@ pub enum Verb {
     Init(project::Init),
     /// Open the board in your browser, starting the daemon if need be
     Open(daemon::Open),
+    /// The live board and the Queue, in this terminal
+    Tui,
     /// Start the daemon, and print its URL
     Start,
     /// Stop the daemon, and every process it started
@@ -89,6 +98,24 @@ pub enum Verb {
     Project(Group<project::Verb>),
     /// Read and change settings
     Settings(Group<settings::Verb>),
+    /// Ask for a card's next step, and take it
+    Workflow(Group<guided::workflow::Verb>),
+    /// Read what an agent would be told
+    Prompt(Group<guided::workflow::PromptVerb>),
+    /// See what to pick up next
+    Suggest(guided::suggest::Args),
+    /// Turn a large piece of work into a masterplan
+    Orchestrate(Group<guided::orchestrate::Verb>),
+    /// Draft this repository's canonical docs as a card, and tell your own agent about Grid
+    Onboard,
+    /// Check the canonical and working docs
+    Docs(Group<guided::docs::Verb>),
+    /// Make a document step by step
+    Recipe(Group<recipe::Verb>),
+    /// Propose edits to Word and Excel files
+    Office(Group<office::Verb>),
+    /// Bring a whole board from another tracker
+    Import(import::Args),
     /// Find, read, check and update the skills kept beside the code
     Skills(Group<knowledge::skills::Verb>),
     /// Pick the skills, memory and files that a card needs
@@ -136,6 +163,7 @@ impl Verb {
         !matches!(
             self,
             Verb::Tour
+                | Verb::Tui
                 | Verb::Open(_)
                 | Verb::Start
                 | Verb::Stop(_)
@@ -166,6 +194,16 @@ impl Verb {
             Verb::Queue(Group { verb }) => verb.run(cx),
             Verb::Execution(args) => execution::run(cx, args),
             Verb::Wait(args) => wait::run(cx, args),
+            Verb::Tui => tui::run(cx),
+            Verb::Workflow(Group { verb }) => verb.run(cx),
+            Verb::Prompt(Group { verb }) => verb.run(cx),
+            Verb::Suggest(args) => args.run(cx),
+            Verb::Orchestrate(Group { verb }) => verb.run(cx),
+            Verb::Onboard => guided::onboard::run(cx),
+            Verb::Docs(Group { verb }) => verb.run(cx),
+            Verb::Recipe(Group { verb }) => verb.run(cx),
+            Verb::Office(Group { verb }) => verb.run(cx),
+            Verb::Import(args) => import::run(cx, args),
             Verb::Skills(Group { verb }) => verb.run(cx),
             Verb::Context(Group { verb }) => verb.run(cx),
             Verb::Adapter(Group { verb }) => verb.run(cx),

@@ -25,6 +25,12 @@ pub struct Adapter {
     pub review_focus: Vec<String>,
 }
 
+impl Adapter {
+    pub fn favours(&self, path: &str) -> bool {
+        self.files.iter().any(|glob| fast_glob::glob_match(glob, path))
+    }
+}
+
 pub struct Adapters(pub BTreeMap<String, Adapter>);
 
 impl Adapters {
@@ -64,6 +70,11 @@ impl Adapters {
         self.0
             .get(&full_id(id))
             .ok_or_else(|| Refusal::not_found(format!("there is no adapter {id}"), "grid adapter list"))
+    }
+
+    /// A card's own, or else the one that its words suggest.
+    pub fn chosen(&self, own: Option<&str>, text: &str) -> Option<&Adapter> {
+        own.and_then(|id| self.named(id).ok()).or_else(|| self.suited(text))
     }
 
     /// The one with the most of its keywords in this text, if any has one.

@@ -44,7 +44,7 @@ fn skill_file(entry: &DirEntry) -> Option<(PathBuf, bool)> {
 impl Catalog {
     pub fn scan(root: &Path) -> Self {
         let mut found =
-            walk(root, |entry| skill_file(entry).map(|(path, is_link)| (Skill::read(&path), path, is_link)));
+            walk(root, "", |entry| skill_file(entry).map(|(path, is_link)| (Skill::read(&path), path, is_link)));
         found.sort_by(|one, other| one.1.as_os_str().cmp(other.1.as_os_str()));
         let mut seen: HashSet<_> =
             found.iter().filter(|(.., is_link)| !is_link).map(|(_, path, _)| path.clone()).collect();

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod catalog;
+pub mod docs;
 mod files;
 mod lint;
 mod mentions;
@@ -17,7 +18,7 @@ pub use adapters::{Adapter, Adapters};
 pub use catalog::{Catalog, Problem};
 pub use lint::Finding;
 pub use mentions::{Mentions, module_of, skill_folders};
-pub use pack::{DEFAULT_BUDGET, Item, Pack, Wanted};
+pub use pack::{DEFAULT_BUDGET, Item, Kind, Pack, Wanted};
 pub use ranking::PastCommit;
 pub use scan::root_above;
 pub use skill::{Link, SKILL_FILE, Skill};

@@ -59,6 +59,7 @@ impl Catalog {
                 false,
                 "its name should be up to 64 lower-case letters, digits and single hyphens",
             );
+            skill.text().err().iter().for_each(|refusal| add(true, true, &refusal.message));
             add(*name != folder_name(&skill.path), false, &format!("its name, {name}, is not its folder's"));
             add(skill.description.chars().count() > DESCRIPTION_CAP, false, "its description is over 1,024 characters");
             add(

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use grid_core::{Refusal, memory::Entry};
+use grid_core::memory::Entry;
 use serde::Serialize;
 
 use crate::{
@@ -63,7 +63,7 @@ fn tokens(name: &str, bytes: usize) -> usize {
 }
 
 impl Pack {
-    pub fn build(root: &Path, Wanted { text, budget, adapter, memory, history }: Wanted) -> Result<Self, Refusal> {
+    pub fn build(root: &Path, Wanted { text, budget, adapter, memory, history }: Wanted) -> Self {
         let review_focus = adapter.map(|adapter| adapter.review_focus.clone()).unwrap_or_default();
         let mut pack = Self {
             root: root.into(),
@@ -78,7 +78,7 @@ impl Pack {
             pack.add(
                 Kind::Skill,
                 catalog.relative(&skill.path).display().to_string(),
-                skill.text()?,
+                skill.text().unwrap_or_else(|refusal| format!("{}\n\n{}", skill.body, refusal.message)),
                 why,
                 budget / SHARE,
             );
@@ -104,7 +104,7 @@ impl Pack {
                 pack.add(if is_document { Kind::Document } else { Kind::File }, file.path, content, file.why, budget);
             }
         }
-        Ok(pack)
+        pack
     }
 
     fn add(&mut self, kind: Kind, name: String, text: String, why: String, up_to: usize) {

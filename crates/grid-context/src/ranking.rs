@@ -35,9 +35,9 @@ struct Counted {
     hits: Vec<(usize, u32, bool)>,
 }
 
-fn count(root: &Path, wanted: &[String], adapter: Option<&Adapter>) -> Vec<Counted> {
+fn count(root: &Path, text: &str, wanted: &[String], adapter: Option<&Adapter>) -> Vec<Counted> {
     let places: HashMap<_, _> = wanted.iter().map(String::as_str).zip(0..).collect();
-    walk(root, |entry| {
+    walk(root, text, |entry| {
         let path = entry.path().strip_prefix(root).ok()?.to_str()?;
         let is_ignored =
             adapter.is_some_and(|adapter| adapter.ignore.iter().any(|glob| fast_glob::glob_match(glob, path)));
@@ -70,7 +70,7 @@ fn touched<'a>(history: &'a [PastCommit], wanted: &[String]) -> HashMap<&'a str,
 pub fn rank(root: &Path, text: &str, adapter: Option<&Adapter>, history: &[PastCommit]) -> Vec<Ranked> {
     let wanted: Vec<_> = words::telling(text).into_iter().take(MOST_WORDS).collect();
     let (files, touched, mut having) =
-        (count(root, &wanted, adapter), touched(history, &wanted), vec![0.0; wanted.len()]);
+        (count(root, text, &wanted, adapter), touched(history, &wanted), vec![0.0; wanted.len()]);
     files.iter().flat_map(|file| &file.hits).for_each(|(place, ..)| having[*place] += 1.0);
     let total = files.len() as f64;
     let usual_bytes = files.iter().map(|file| file.bytes as f64).sum::<f64>() / total + 1.0;
@@ -88,8 +88,7 @@ pub fn rank(root: &Path, text: &str, adapter: Option<&Adapter>, history: &[PastC
     let ranked = |file: &Counted| {
         let (like, lately) = touched.get(file.path.as_str()).copied().unwrap_or_default();
         let is_named = file.path.contains(['/', '.']) && text.contains(&file.path);
-        let favouring =
-            adapter.filter(|adapter| adapter.files.iter().any(|glob| fast_glob::glob_match(glob, &file.path)));
+        let favouring = adapter.filter(|adapter| adapter.favours(&file.path));
         let mut hits = file.hits.clone();
         hits.sort_by(|one, other| weight(file, other).total_cmp(&weight(file, one)));
         let reasons = [

@@ -127,8 +127,10 @@ impl Registry {
             let path = Path::new(".grid").join(&entry.path);
             let (file, overlay) = (catalog.root.join(&path).join(SKILL_FILE), overlay_of(&catalog.root.join(&path)));
             let installed = Skill::read(&file).ok().and_then(|skill| skill.version);
-            let number =
-                |version: &Option<String>| semver::Version::parse(version.as_deref()?.trim_start_matches('v')).ok();
+            let number = |version: &Option<String>| {
+                let written = version.as_deref()?.trim_start_matches('v');
+                ["", ".0", ".0.0"].iter().find_map(|rest| semver::Version::parse(&format!("{written}{rest}")).ok())
+            };
             let status = match number(&installed).zip(number(&entry.version)) {
                 _ if !file.exists() => Status::Available,
                 Some((own, offered)) if own >= offered => Status::Installed,

@@ -33,13 +33,18 @@ fn is_entered(entry: &DirEntry) -> bool {
     }
 }
 
-/// What `read` makes of each entry, on every core and in no order. Links are not followed.
-pub fn walk<T: Send>(root: &Path, read: impl Fn(&DirEntry) -> Option<T> + Sync) -> Vec<T> {
-    let (sender, found) = mpsc::channel();
+/// What `read` makes of each entry, on every core and in no order. Links are not followed. A folder that `text` names
+/// is entered even if it is usually passed over.
+pub fn walk<T: Send>(root: &Path, text: &str, read: impl Fn(&DirEntry) -> Option<T> + Sync) -> Vec<T> {
+    let ((sender, found), text, top) = (mpsc::channel(), text.to_owned(), root.to_owned());
+    let is_named = move |entry: &DirEntry| {
+        entry.file_name() != ".git"
+            && entry.path().strip_prefix(&top).is_ok_and(|folder| text.contains(&format!("{}/", folder.display())))
+    };
     WalkBuilder::new(root)
         .hidden(false)
         .require_git(root.join(".git").exists())
-        .filter_entry(is_entered)
+        .filter_entry(move |entry| is_entered(entry) || is_named(entry))
         .build_parallel()
         .run(|| {
             Box::new(|entry| {

@@ -7,6 +7,7 @@ use grid_core::{
     text::{Flaw, clean, one_line, read_yaml},
 };
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub const SKILL_FILE: &str = "SKILL.md";
 pub const OVERLAY_FILE: &str = "user.md";
@@ -41,7 +42,7 @@ struct Head {
 #[derive(Default, Deserialize)]
 struct Metadata {
     version: Option<String>,
-    suggests: Option<Several<String>>,
+    suggests: Option<Several<Value>>,
     links: Option<Several<Linked>>,
 }
 
@@ -74,13 +75,17 @@ impl From<String> for Linked {
     }
 }
 
-/// Lower-cases keys. A description becomes a block, since a colon or a `#` in it would otherwise break it or cut it short.
+/// Lower-cases keys, and leaves out other tools', which are often not YAML.
+/// A description becomes a block, since a colon or a `#` in it would otherwise break it or cut it short.
 fn as_meant(head: &str) -> String {
     let line = |line: &str| match line.split_once(':') {
         Some((key, value))
             if key.eq_ignore_ascii_case("description") && value.trim().starts_with(|c| !"\"'|>".contains(c)) =>
         {
             format!("description: >-\n {}\n", value.trim())
+        }
+        Some((key, value)) if key.trim() == "on" && value.contains(": ") && !value.trim().starts_with(['"', '\'']) => {
+            format!("{key}: {}\n", Value::from(value.trim()))
         }
         // A YAML 1.1 tool saves `on` as this.
         Some((key, value)) if key.trim_start_matches([' ', '-']) == "true" => {
@@ -92,7 +97,16 @@ fn as_meant(head: &str) -> String {
         _ => format!("{line}\n"),
     };
     const KEYS: [&str; 8] = ["name", "description", "metadata", "version", "suggests", "links", "skill", "on"];
-    head.lines().map(line).collect()
+    let mut is_read = true;
+    let lines = head.lines().filter(|line| {
+        if let Some((key, value)) = line.split_once(':').filter(|_| line.starts_with(char::is_alphanumeric)) {
+            let is_table = value.trim().is_empty() || value.trim().starts_with(['{', '#']);
+            is_read = ["name", "description"].contains(&&*key.trim().to_lowercase())
+                || (key.eq_ignore_ascii_case("metadata") && is_table);
+        }
+        is_read
+    });
+    lines.map(line).collect()
 }
 
 impl Skill {
@@ -129,7 +143,11 @@ impl Skill {
             name: name.as_deref().map(one_line).filter(|name| !name.is_empty()).unwrap_or_else(|| folder_name(path)),
             description: description.ok_or_else(|| flaw(opening, "it has no description"))?,
             version,
-            suggests: suggests.map(Several::items).unwrap_or_default(),
+            suggests: suggests
+                .into_iter()
+                .flat_map(Several::items)
+                .map(|word| word.as_str().map_or(word.to_string(), String::from))
+                .collect(),
             links: links.map(Several::items).unwrap_or_default().into_iter().map(link).collect(),
             body: Vec::from_iter(lines.skip(1).map(|(line, _)| line.trim_end())).join("\n").trim_matches('\n').into(),
             path: path.into(),

@@ -117,8 +117,13 @@ impl State {
         missing.try_for_each(|(path, text)| grid_store::write_durably(&path, text))
     }
 
+    /// A linked worktree has its main checkout's.
     pub fn triggers(&self) -> Result<Vec<Trigger>, Refusal> {
-        self.read(TRIGGERS)
+        let link = fs::read_to_string(self.root.join(".git")).unwrap_or_default();
+        let main = link.strip_prefix("gitdir: ").and_then(|folder| folder.rsplit_once("/.git/worktrees/"));
+        let own = self.folder.join(TRIGGERS).exists();
+        main.filter(|_| !own)
+            .map_or_else(|| self.read(TRIGGERS), |(main, _)| Self::of(&self.root.join(main)).read(TRIGGERS))
     }
 
     pub fn fired(&self, phases: &[Phase]) -> Result<Vec<Trigger>, Refusal> {

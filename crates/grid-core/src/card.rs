@@ -11,6 +11,8 @@ use crate::{
     execution::Progress,
     ledger::Rewind,
     matrix::Choice,
+    office::Proposal,
+    outside::Verification,
     permission::Grant,
     question::Question,
     review::Tally,
@@ -93,6 +95,10 @@ pub struct Card {
     /// The first of several attempts at the same work, which may be this card.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attempt_of: Option<Slug>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub proposals: Vec<Proposal>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verifications: Vec<Verification>,
 }
 
 impl Card {
@@ -132,6 +138,8 @@ impl Card {
             runs_started: 0,
             agents: BTreeMap::new(),
             attempt_of: None,
+            proposals: Vec::new(),
+            verifications: Vec::new(),
         }
     }
 
@@ -170,6 +178,21 @@ impl Card {
     /// The request that it waits to have merged.
     pub fn awaited(&self) -> Option<&Request> {
         self.delivery.as_ref().filter(|_| !self.checkouts.is_empty())?.awaited()
+    }
+
+    /// Whether it has a proposal that is still to be applied.
+    pub fn has_proposals(&self) -> bool {
+        self.proposals.iter().any(|proposal| !proposal.is_applied)
+    }
+
+    /// All that an approval covers.
+    pub fn put_forward(&self) -> Vec<Snapshot> {
+        self.handed_in.iter().cloned().chain(self.proposals.iter().map(Proposal::snapshot)).collect()
+    }
+
+    /// The outside verification that keeps it from closing.
+    pub fn open_verification(&self) -> Option<&Verification> {
+        self.verifications.last().filter(|verification| verification.holds_close())
     }
 
     /// Where its agents work.
@@ -224,4 +247,5 @@ pub enum Flight {
     Closing,
     Rewinding(Rewind),
     Syncing,
+    Replacing { then_close: bool },
 }

@@ -14,6 +14,8 @@ use crate::{
     lead::Activity,
     ledger::Saved,
     matrix::Choice,
+    office::Proposal,
+    outside::Payload,
     permission::Call,
     question::{ItemKey, Topic},
     review::{Comment, Decision, FileDecision, FileKey, Point, RoundVerdict, TrialResult},
@@ -62,6 +64,18 @@ impl fmt::Display for Actor {
 #[serde(tag = "command", content = "with", rename_all = "snake_case")]
 pub enum Command {
     File(NewCard),
+    /// Files a card from another tracker straight into its stage, starting nothing.
+    Import {
+        new: NewCard,
+        origin: String,
+    },
+    Propose(Proposal),
+    /// Asks an outside verifier, whose answer Close then waits for.
+    SubmitForVerification,
+    Ingest(Box<Payload>),
+    Waive {
+        reason: String,
+    },
     /// Takes a card from its file as it stands, starting nothing.
     Restore {
         text: String,
@@ -237,6 +251,8 @@ pub struct NewCard {
     pub agent: Option<Choice>,
     #[serde(default)]
     pub attempt: Option<Attempt>,
+    #[serde(default)]
+    pub adapter: Option<String>,
 }
 
 /// A card's place among several attempts at the same work.
@@ -273,6 +289,9 @@ pub struct Changes {
     pub kind: Option<CardType>,
     pub rung: Option<Rung>,
     pub blocked_by: Option<Vec<Slug>>,
+    /// Empty for none.
+    #[serde(default)]
+    pub adapter: Option<String>,
 }
 
 /// The owner's decision to pass a gate that blocks.
@@ -398,6 +417,9 @@ pub enum Outcome {
     },
     Deployed,
     Synced,
+    SourcesReplaced {
+        refusal: Option<Refusal>,
+    },
     /// A step of a flight failed. `needs_judgement` is for a fault in the work itself, which an agent could mend.
     StepFailed {
         refusal: Refusal,

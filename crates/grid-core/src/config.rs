@@ -149,12 +149,42 @@ pub fn from_toml_bytes<T: de::DeserializeOwned>(bytes: &[u8], path: &Path) -> Re
 pub fn from_toml<T: de::DeserializeOwned>(text: &str, path: &Path) -> Result<T, Refusal> {
     let text = clean(text);
     toml::from_str(&text).map_err(|error| {
-        let line = error.span().map_or(1, |span| text.bytes().take(span.start).filter(|b| *b == b'\n').count() + 1);
-        Refusal::contract(
-            format!("{}, line {line}: {}{}", path.display(), error.message().trim(), unseen_fault(&text, line)),
-            "correct that line, then try again",
-        )
+        let (line, cause) = placed(&text, &error);
+        Refusal::contract(format!("{}, line {line}: {cause}", path.display()), "correct that line, then try again")
     })
+}
+
+/// Every mistake in a `grid.toml`, where reading it stops at the first.
+pub fn problems(text: &str) -> Vec<String> {
+    use toml::{
+        Spanned,
+        de::{DeTable, DeValue, Deserializer},
+    };
+    let text = clean(text);
+    let (whole, mut errors) = DeTable::parse_recoverable(&text);
+    let alone = |key, value| Spanned::new(whole.span(), DeTable::from_iter([(key, value)]));
+    for (key, value) in whole.get_ref() {
+        let parts = match value.get_ref() {
+            // Its keys are right only together.
+            DeValue::Table(table) if !table.is_empty() && key.get_ref() != "deploy" => {
+                let entries = table.iter().map(|(key, value)| alone(key.clone(), value.clone()).into_inner());
+                entries.map(|entry| Spanned::new(value.span(), DeValue::Table(entry))).collect()
+            }
+            _ => vec![value.clone()],
+        };
+        errors.extend(
+            parts
+                .into_iter()
+                .filter_map(|part| Config::deserialize(Deserializer::from(alone(key.clone(), part))).err()),
+        );
+    }
+    let placed = std::collections::BTreeSet::from_iter(errors.iter().map(|error| placed(&text, error)));
+    placed.into_iter().map(|(line, cause)| format!("line {line}: {cause}")).collect()
+}
+
+fn placed(text: &str, error: &toml::de::Error) -> (usize, String) {
+    let line = error.span().map_or(1, |span| text.bytes().take(span.start).filter(|b| *b == b'\n').count() + 1);
+    (line, format!("{}{}", error.message().trim(), unseen_fault(text, line)))
 }
 
 #[cfg(test)]

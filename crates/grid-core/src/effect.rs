@@ -67,6 +67,8 @@ pub enum Effect {
     },
     /// Fetch, and merge the base into the worktrees.
     Sync,
+    /// Put each of the card's proposals in place of its source, unless one of those has changed.
+    ReplaceSources,
     /// Make this the project's mode.
     ChooseDelivery {
         mode: DeliveryMode,
@@ -140,6 +142,7 @@ impl Effect {
             Effect::Request { .. } => &[RequestSeen, StepFailed],
             Effect::Deploy { .. } => &[Deployed, StepFailed],
             Effect::Sync => &[Synced, StepFailed],
+            Effect::ReplaceSources => &[SourcesReplaced],
             Effect::Forecast => &[Forecast],
             Effect::CleanUp { .. } => &[CleanedUp, WorkAppeared, StepFailed],
             Effect::Save => &[Saved, StepFailed],

@@ -14,6 +14,8 @@ use crate::{
     lead::Activity,
     ledger::{Entry, Rewind},
     matrix::Choice,
+    office::Proposal,
+    outside::Verification,
     permission::{Call, Grant},
     plan::{NodeKind, Plan},
     question::Question,
@@ -212,6 +214,19 @@ pub enum Event {
         reason: String,
     },
     SyncStarted,
+    Imported {
+        origin: String,
+    },
+    Proposed {
+        proposal: Proposal,
+    },
+    ReplacingStarted {
+        then_close: bool,
+    },
+    SourcesReplaced,
+    VerificationAt {
+        verification: Box<Verification>,
+    },
     SyncFailed {
         refusal: Refusal,
     },
@@ -274,6 +289,7 @@ impl Event {
                 | Event::ConversationNamed { .. }
                 | Event::CheckoutsPlanned { .. }
                 | Event::LandingEnded
+                | Event::ReplacingStarted { .. }
                 | Event::ClosingStarted
         )
     }
@@ -366,6 +382,15 @@ impl fmt::Display for Event {
             Event::Deployed => write!(out, "deployed"),
             Event::StepOverridden { step, reason } => write!(out, "shipped past the {step} step: {reason}"),
             Event::SyncFailed { refusal } => out.write_str(&refusal.message),
+            Event::Imported { origin } => write!(out, "imported from {origin}"),
+            Event::Proposed { proposal } => {
+                write!(out, "proposed {} for {}", proposal.after.short(), proposal.source.display())
+            }
+            Event::ReplacingStarted { .. } => write!(out, "replacing its source files"),
+            Event::SourcesReplaced => write!(out, "replaced its source files"),
+            Event::VerificationAt { verification } => {
+                write!(out, "{} {}", verification.verification_id, verification.standing())
+            }
             Event::SyncStarted => write!(out, "merging the base into its worktree"),
             Event::BaseChosen { base } => write!(out, "its base is {base}"),
             Event::SharesCheckouts { .. } => write!(out, "it works in the shared checkout"),

@@ -14,7 +14,13 @@ mod facts;
 mod folds;
 pub mod gate;
 #[doc(hidden)]
+pub mod guard;
+#[doc(hidden)]
 pub mod guidance;
+#[doc(hidden)]
+pub mod guide;
+#[doc(hidden)]
+pub mod import;
 pub mod lead;
 pub mod ledger;
 pub mod matrix;
@@ -24,6 +30,8 @@ mod name;
 #[doc(hidden)]
 pub mod network;
 mod next_step;
+pub mod office;
+pub mod outside;
 pub mod permission;
 pub mod plan;
 #[doc(hidden)]
@@ -31,6 +39,8 @@ pub mod plugin;
 #[doc(hidden)]
 pub mod prompt;
 pub mod question;
+#[doc(hidden)]
+pub mod recipe;
 mod refusal;
 pub mod review;
 mod route;

@@ -15,6 +15,7 @@ impl Card {
             return Some(hold.fix.clone());
         }
         match &self.flight {
+            Some(Flight::Replacing { .. }) => return Some("Grid is replacing its source files".into()),
             Some(Flight::Landing(step)) => return Some(format!("Grid is landing it (step: {step})")),
             Some(Flight::Syncing) => return Some("Grid is merging the base into its worktree".into()),
             Some(Flight::Closing) => return Some("Grid is removing its worktree".into()),
@@ -58,6 +59,9 @@ impl Card {
             Stage::Review => format!("read it with grid review step {slug}, then grid review approve {slug}"),
             Stage::Deliver | Stage::Verify if let Some(request) = self.awaited() => {
                 format!("it is awaiting the merge of {}", request.url)
+            }
+            Stage::Deliver | Stage::Verify if let Some(open) = self.open_verification() => {
+                format!("it cannot close while {} is {}", open.verification_id, open.standing())
             }
             Stage::Deliver | Stage::Verify => format!("try the change, then grid card move {slug} close"),
             Stage::Close => return None,

@@ -9,7 +9,7 @@ use crate::{
     Card, Event, Flight, Project, Route, Session, Settings, Slug, Stage,
     delivery::Delivery,
     execution::{Execution, NodeResult},
-    ledger::Entry,
+    ledger::{Entry, Fate},
     matrix::Choice,
     permission::Granted,
     review::Review,
@@ -126,6 +126,7 @@ pub fn apply(state: &mut State, event: &Event) {
             }
             if *to == Stage::Close {
                 (card.shared, card.conflicts_with) = Default::default();
+                card.proposals.retain(|proposal| proposal.is_applied);
             }
             if *to < Stage::Review {
                 card.handed_in.clear();
@@ -184,6 +185,23 @@ pub fn apply(state: &mut State, event: &Event) {
         Event::Approved { approval } => card.approval = Some(approval.clone()),
         Event::LandingAt { step } => (card.flight, card.hold) = (Some(Flight::Landing(*step)), None),
         Event::DeliveryAt { delivery } => card.delivery = Some(Delivery::clone(delivery)),
+        Event::Proposed { proposal } => {
+            card.proposals.retain(|earlier| earlier.source != proposal.source);
+            card.proposals.push(proposal.clone());
+        }
+        Event::ReplacingStarted { then_close } => {
+            (card.flight, card.hold) = (Some(Flight::Replacing { then_close: *then_close }), None)
+        }
+        Event::SourcesReplaced => {
+            card.flight = None;
+            card.proposals.iter_mut().for_each(|proposal| proposal.is_applied = true);
+        }
+        Event::VerificationAt { verification } => {
+            match card.verifications.iter_mut().find(|own| own.verification_id == verification.verification_id) {
+                Some(earlier) => earlier.clone_from(verification),
+                None => card.verifications.push(*verification.clone()),
+            }
+        }
         Event::SyncStarted => card.flight = Some(Flight::Syncing),
         Event::BaseChosen { base } => card.base = Some(base.clone()),
         Event::SharesCheckouts { checkouts } => card.shared.clone_from(checkouts),
@@ -221,7 +239,10 @@ pub fn apply(state: &mut State, event: &Event) {
             card.tally = state.review.tally();
         }
         Event::Entered { entry } => state.ledger.push(entry.clone()),
-        Event::RewindAt { rewind } => (card.flight, card.hold) = (Some(Flight::Rewinding(rewind.clone())), None),
+        Event::RewindAt { rewind } => {
+            card.proposals.retain(|proposal| proposal.is_applied || rewind.fate != Fate::Remove);
+            (card.flight, card.hold) = (Some(Flight::Rewinding(rewind.clone())), None)
+        }
         Event::Mailed { .. }
         | Event::TurnQueued { .. }
         | Event::TurnRunning { .. }
@@ -229,6 +250,7 @@ pub fn apply(state: &mut State, event: &Event) {
         | Event::TurnEnded { .. }
         | Event::Acted { .. }
         | Event::WaitedToCheck { .. }
+        | Event::Imported { .. }
         | Event::Removed
         | Event::EditPutBack { .. }
         | Event::MoveRefused { .. }

@@ -18,6 +18,7 @@ use tempfile::NamedTempFile;
 use crate::{
     Repositories,
     changes::{self, DIFF, RawChange},
+    office::{Proposed, spelled_out},
     program::Git,
     snapshot::{base_tips, merge, merge_base},
 };
@@ -37,6 +38,9 @@ pub struct Diff {
     pub id: String,
     pub ranges: Vec<Range>,
     pub files: Vec<ChangedFile>,
+    /// The card's proposals, whose files come last.
+    #[serde(default)]
+    pub proposed: Vec<Snapshot>,
 }
 
 impl Repositories {
@@ -69,9 +73,10 @@ impl Repositories {
         serde_json::from_slice(&index).map_err(|error| Refusal::file(&path, error))
     }
 
-    pub async fn diff(&self, card: &Slug, ranges: Vec<Range>) -> Result<Diff, Refusal> {
+    pub async fn diff(&self, card: &Slug, ranges: Vec<Range>, proposals: &[Proposed]) -> Result<Diff, Refusal> {
         let mut hasher = DefaultHasher::new();
         ranges.hash(&mut hasher);
+        proposals.iter().for_each(|(one, _)| (&one.source, &one.before, &one.after).hash(&mut hasher));
         let (id, folder) = (format!("{:016x}", hasher.finish()), self.diffs(card));
         let _turn = self.diff_folders.take(&folder).await;
         if let Ok(diff) = self.known_diff(card, &id) {
@@ -79,12 +84,13 @@ impl Repositories {
         }
         let failed = |error: io::Error| Refusal::file(&folder, error);
         fs::create_dir_all(&folder).map_err(failed)?;
-        let (patch, files) = write_patch(
+        let (patch, mut files) = write_patch(
             &folder,
             &Vec::from_iter(ranges.iter().map(|Range { from, to }| (&*to.repo, from, &to.commit))),
         )
         .await?;
-        let diff = Diff { id, ranges, files };
+        let patch = spelled_out(patch, &mut files, &ranges, proposals).await?;
+        let diff = Diff { id, ranges, files, proposed: proposals.iter().map(|(one, _)| one.snapshot()).collect() };
         let stored = fs::write(folder.join(format!("{}.json", diff.id)), serde_json::to_vec(&diff).unwrap_or_default());
         stored.and_then(|()| Ok(patch.persist(folder.join(format!("{}.patch", diff.id)))?)).map_err(failed)?;
         forget_older(&folder);

@@ -41,6 +41,24 @@ pub async fn hooks_folder(repo: &Path) -> Result<PathBuf, Refusal> {
     Ok(git(repo).read(["rev-parse", "--path-format=absolute", "--git-path", "hooks"]).await?.into())
 }
 
+/// The files that differ from the last commit, or with `staged` those that the next would change.
+pub async fn changed_files(repo: &Path, staged: bool) -> Result<Vec<String>, Refusal> {
+    // A commit of named files is made from an index of its own, which only its hooks are told of.
+    let index = std::env::var_os("GIT_INDEX_FILE").filter(|_| staged);
+    let git = index.into_iter().fold(git(repo), |git, index| git.with("GIT_INDEX_FILE", index));
+    let listed = git
+        .read(["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"])
+        .await?;
+    let wanted = split_nul(&listed).filter(|entry| !staged || !entry.starts_with([' ', '?']));
+    Ok(wanted.filter_map(|entry| entry.get(3..)).map(String::from).collect())
+}
+
+/// The last commit's files at or under this path. None outside a repository.
+pub async fn committed(repo: &Path, path: &str) -> Vec<String> {
+    let listed = git(repo).read(["ls-tree", "-r", "--name-only", "-z", "HEAD", "--", path]).await.unwrap_or_default();
+    split_nul(&listed).map(String::from).collect()
+}
+
 /// A card's work, as the gate on stale skills reads it.
 pub struct Changed<'a>(pub &'a Change);
 

@@ -16,5 +16,5 @@ pub use agent::Agent;
 pub use folders::{AGENT_FILE, Definition, PROJECT_FILE, Project};
 pub use link::{Address, Link};
 pub use runner::{Note, Options, run};
-pub use tools::{CAUSE_VARIABLE, Executable, KEY_VARIABLE};
+pub use tools::{CAUSE_VARIABLE, Executable, KEY_VARIABLE, SECRETS_VARIABLE};
 pub use workspace::Workspace;

@@ -19,6 +19,8 @@ use crate::{
 
 /// With this, `grid mcp serve` signs as the agent whose key's file it names.
 pub const KEY_VARIABLE: &str = "GRID_AGENT_KEY";
+/// What Grid's server must keep out of whatever the agent sends, as JSON.
+pub const SECRETS_VARIABLE: &str = "GRID_AGENT_SECRETS";
 /// The delivery that the session is working on.
 pub const CAUSE_VARIABLE: &str = "GRID_CAUSE";
 const OWN_SERVERS: [&str; 3] = ["grid", "tools", "programs"];
@@ -115,10 +117,11 @@ impl Agent {
             ..McpServer::default()
         };
         let key = (KEY_VARIABLE, self.workspace.key().display().to_string());
-        let own = [key, (CAUSE_VARIABLE, cause.to_string())]
-            .into_iter()
-            .chain(address.variables())
-            .map(|(name, value)| (name.into(), value));
+        let own =
+            [key, (SECRETS_VARIABLE, json!(self.variables.secrets).to_string()), (CAUSE_VARIABLE, cause.to_string())]
+                .into_iter()
+                .chain(address.variables())
+                .map(|(name, value)| (name.into(), value));
         let [own_name, modules, executables] = OWN_SERVERS.map(String::from);
         servers.insert(own_name, stdio(vec![grid.clone(), "mcp".into(), "serve".into()], own.collect()));
         servers.extend(self.tools.python_command().map(|argv| (modules, stdio(argv, self.variables.dotenv.clone()))));

@@ -1,6 +1,13 @@
 //! One turn of a session: starting its agent, and answering for the daemon while it runs.
 
-use std::{ffi::OsString, fs, io::Write, path::Path, sync::Arc, time::Duration};
+use std::{
+    ffi::OsString,
+    fs,
+    io::{Read, Write},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
 
 use grid_agents::{Asking, Claude, Environment, Line, Program, Report, Reports, Runtime, ShellCommand, Turn};
 use grid_api::{AskForAgent, Spend};
@@ -10,6 +17,7 @@ use grid_core::{
     network::{AskKind, Delivery, Go, Leave, definition::PermissionMode},
     question::{Consent, Topic},
     spend::Usage,
+    text::FILE_CAP_BYTES,
 };
 use tokio::{sync::mpsc, task::JoinSet};
 
@@ -185,9 +193,17 @@ impl Session {
             .clone()
             .with("GRID_FROM", &delivery.message.from)
             .with("GRID_THREAD", delivery.thread.to_string());
-        let (printed, turn) = (blank.transcript.clone(), Turn { opening: delivery.message.text.clone(), env, ..blank });
-        let (end, _) = runner.attend(ShellCommand(command), turn, Some(delivery.id), |_| {}).await;
-        let answer = grid_store::read_text(&printed).map_err(|error| Refusal::file(&printed, error))?;
+        let (printed, turn) =
+            (scratch.path().join("answer"), Turn { opening: delivery.message.text.clone(), env, ..blank });
+        // Only its standard output is the answer.
+        let command = format!("exec >\"${{GRID_REPORT%/*}}/answer\"\n{command}");
+        let (mut end, _) = runner.attend(ShellCommand(command), turn, Some(delivery.id), |_| {}).await;
+        if let TurnEnd::Failed { cause } = &mut end {
+            *cause = format!("{cause}\n{}", grid_agents::tail(&printed, 5)).trim_end().into();
+        }
+        let mut answer = Vec::new();
+        let _ = fs::File::open(printed).and_then(|file| file.take(FILE_CAP_BYTES as u64).read_to_end(&mut answer));
+        let answer = String::from_utf8_lossy(&answer).into_owned();
         let entry = runner.agent.hide(&format!("{}\n{answer}", delivery.prompt()));
         let written = fs::File::options()
             .create(true)

@@ -17,13 +17,22 @@ pub struct Variables {
     pub secrets: Secrets,
 }
 
+/// Only `${NAME}` is filled in. A bare `$` is as likely to be part of a password.
+fn with_plain_dollars(text: &str) -> String {
+    let line = |line: &str| match line.split_once('=') {
+        Some((_, value)) if value.trim_start().starts_with('\'') => line.into(),
+        _ => line.replace("\\$", "$\0").replace('$', "\\$").replace("\\${", "${").replace('\0', ""),
+    };
+    text.split_inclusive('\n').map(line).collect()
+}
+
 impl Variables {
     pub fn read(definition: &Definition) -> Result<Self, Refusal> {
         let mut variables = Self::default();
         let folders = definition.project.iter().map(|project| &project.folder).chain([&definition.folder]);
         for path in folders.map(|folder| folder.join(".env")).filter(|path| path.is_file()) {
             let source = Source::read(path)?;
-            for entry in dotenvy::from_read_iter(source.text.as_bytes()) {
+            for entry in dotenvy::from_read_iter(with_plain_dollars(&source.text).as_bytes()) {
                 // The error quotes the line, which may be a secret.
                 let (name, value) = entry.map_err(|error| {
                     let wrong =

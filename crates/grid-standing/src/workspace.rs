@@ -76,7 +76,16 @@ impl Workspace {
             .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
+    /// A copy of another agent's folder must not speak as that agent, so it gets a key of its own. A moved one keeps its key.
     pub(crate) fn make_key_once(&self) -> Result<(), Refusal> {
+        let (mark, here) =
+            (self.run().join("place"), self.0.canonicalize().map_err(|error| Refusal::file(&self.0, error))?);
+        let original = fs::read_to_string(&mark).ok().and_then(|place| Path::new(&place).canonicalize().ok());
+        let shared = original.filter(|place| *place != here).and_then(|place| fs::read(Self(place).key()).ok());
+        if shared.is_some() && shared == fs::read(self.key()).ok() {
+            fs::remove_file(self.key()).map_err(|error| Refusal::file(&self.key(), error))?;
+        }
+        grid_store::write_durably(&mark, here.as_os_str().as_encoded_bytes())?;
         let make = || {
             // A temporary file is its owner's alone.
             let mut file = tempfile::NamedTempFile::new_in(&self.0)?;

@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use grid_core::Refusal;
+use grid_core::{ObjectId, Refusal, Slug};
 use sha2::{Digest, Sha256};
 
 use crate::{Layout, write_durably};
@@ -17,6 +17,10 @@ fn kind_of(image: &[u8]) -> Result<infer::Type, Refusal> {
         .ok_or_else(|| Refusal::usage("that is not a PNG, JPEG, GIF or WebP image", "save it as one of those"))
 }
 
+pub fn digest(bytes: &[u8]) -> ObjectId {
+    ObjectId(hex::encode(Sha256::digest(bytes)))
+}
+
 impl Layout {
     pub fn attachments(&self) -> PathBuf {
         self.root.join("attachments")
@@ -26,10 +30,33 @@ impl Layout {
         if image.len() > IMAGE_CAP_BYTES {
             return Err(Refusal::usage("an image is limited to 10 MiB", "crop it, or scale it down"));
         }
-        let name = format!("{}.{}", hex::encode(&Sha256::digest(image)[..10]), kind_of(image)?.extension());
+        let name = format!("{}.{}", &digest(image).0[..20], kind_of(image)?.extension());
         let path = self.attachments().join(name);
         fs::create_dir_all(self.attachments()).map_err(|error| Refusal::file(&path, error))?;
         write_durably(&path, image).map(|()| path)
+    }
+
+    /// Holds a card's office proposals.
+    pub fn packet(&self, card: &Slug) -> PathBuf {
+        self.attachments().join(card.to_string())
+    }
+
+    /// Keeps one version of a proposal's file, named by its digest.
+    pub fn keep_version(&self, card: &Slug, bytes: &[u8]) -> Result<ObjectId, Refusal> {
+        let (folder, digest) = (self.packet(card).join("versions"), digest(bytes));
+        fs::create_dir_all(&folder).map_err(|error| Refusal::file(&folder, error))?;
+        write_durably(&folder.join(&digest.0), bytes).map(|()| digest)
+    }
+
+    /// Agents can write this folder, so the content is checked against its name.
+    pub fn kept_version(&self, card: &Slug, version: &ObjectId) -> Result<Vec<u8>, Refusal> {
+        let path = self.packet(card).join("versions").join(&version.0);
+        fs::read(&path).ok().filter(|bytes| digest(bytes) == *version).ok_or_else(|| {
+            Refusal::contract(
+                format!("{} is gone or has been changed", path.display()),
+                format!("grid card move {card} doing, and propose it again"),
+            )
+        })
     }
 
     /// An image's media type and bytes.

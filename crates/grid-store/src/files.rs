@@ -28,10 +28,22 @@ pub fn read_text_from(source: impl Read) -> io::Result<String> {
 
 /// Replaces a file, readable by its owner alone, so that a crash leaves either the old text or the new.
 pub fn write_durably(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Refusal> {
+    write_with(path, content.as_ref(), 0o600)
+}
+
+/// The same for a file of the user's, which keeps its permissions. Its folder is made if need be.
+pub fn write_shared(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Refusal> {
+    fs::create_dir_all(path.with_file_name("")).map_err(|error| Refusal::file(path, error))?;
+    let earlier = path.metadata().map(|file| file.permissions());
+    write_with(path, content.as_ref(), earlier.as_ref().map_or(0o666, PermissionsExt::mode))?;
+    earlier.map_or(Ok(()), |earlier| fs::set_permissions(path, earlier)).map_err(|error| Refusal::file(path, error))
+}
+
+fn write_with(path: &Path, content: &[u8], mode: u32) -> Result<(), Refusal> {
     let folder = path.parent().unwrap_or(path);
     let write = || -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(content.as_ref())?;
+        let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(mode)).tempfile_in(folder)?;
+        file.write_all(content)?;
         file.as_file().sync_all()?;
         file.persist(path)?;
         File::open(folder)?.sync_all()

@@ -164,6 +164,18 @@ impl Reader {
         Ok(self.value("SELECT coalesce(sum(needs_owner), 0) + (SELECT count(*) FROM asks WHERE answer IS NULL) FROM cards WHERE needs_owner", [])?.unwrap_or(0))
     }
 
+    /// How many items these cards have in the Queue, and how many of the cards are held.
+    pub fn waiting_in(&self, filter: &Filter) -> Answer<(u32, u32)> {
+        let sql = format!(
+            "SELECT coalesce(sum(needs_owner), 0), count(state -> 'hold') FROM cards INDEXED BY cards_in_queue WHERE needs_owner AND {}",
+            filter.clause()
+        );
+        let found = self.rows(&sql, params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?], |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        });
+        Ok(found?.pop().unwrap_or_default())
+    }
+
     /// The cards that have an event after one `seq`, up to another.
     pub fn changed_between(&self, after: i64, last: i64) -> Answer<Vec<Slug>> {
         let sql = "SELECT DISTINCT slug FROM events WHERE seq > ? AND seq <= ?";
@@ -180,7 +192,12 @@ impl Reader {
     }
 
     pub fn count(&self, project: &str) -> Answer<u32> {
-        Ok(self.value("SELECT count(*) FROM cards WHERE project = ?", [project])?.unwrap_or(0))
+        Ok(self.value("SELECT coalesce(sum(cards), 0) FROM counts WHERE project = ?", [project])?.unwrap_or(0))
+    }
+
+    pub fn count_in(&self, projects: &[String], stage: Stage) -> Answer<u32> {
+        let sql = "SELECT coalesce(sum(cards), 0) FROM counts WHERE project IN (SELECT value FROM json_each(?)) AND stage = ?";
+        Ok(self.value(sql, params![to_json(&projects)?, stage.as_str()])?.unwrap_or(0))
     }
 
     pub(crate) fn total(&self) -> Answer<u32> {

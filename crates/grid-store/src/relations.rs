@@ -45,7 +45,7 @@ impl Reader {
             state.today = self.today(now)?;
         }
         let names_blockers = match command {
-            Command::File(new) => {
+            Command::File(new) | Command::Import { new, .. } => {
                 (state.parent, state.blockers) = (self.linked(&new.parent)?.pop(), self.linked(&new.blocked_by)?);
                 !new.blocked_by.is_empty()
             }

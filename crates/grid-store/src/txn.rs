@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use grid_core::{
     Actor, Card, Command, Decision, Effect, Event, Facts, Need, Refusal, Slug, State, apply, decide,
-    execution::Execution, search::card_words,
+    execution::Execution, search::card_words, text::Note,
 };
 use rusqlite::params;
 use serde::Serialize;
@@ -215,6 +215,9 @@ impl Txn<'_> {
         }
         if let (None, Some(first)) = (&before.card.attempt_of, &card.attempt_of) {
             self.read.execute("INSERT INTO attempts VALUES (?, ?)", [first.number, slug.number])?;
+        }
+        if let Some(origin) = state.file.note(Note::Origin).filter(|_| is_reworded) {
+            self.read.execute("INSERT OR IGNORE INTO origins VALUES (?, ?)", params![origin, slug.number])?;
         }
         if state.execution != before.execution {
             self.read.put_execution(slug, &state.execution)?;

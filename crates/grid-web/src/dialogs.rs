@@ -155,7 +155,8 @@ fn details(view: &CardView, id: &str) -> Markup {
         label.field { "Blocked by" input name="blocked_by" value=(blockers) autocomplete="off" placeholder="Card numbers, with commas between" data-as="list" data-if-changed; }
         (buttons("primary", "Save"))
     };
-    post(EditCard { card, title: None, kind: None, difficulty: None, blocked_by: None }).form(id, "stack", fields)
+    post(EditCard { adapter: None, card, title: None, kind: None, difficulty: None, blocked_by: None })
+        .form(id, "stack", fields)
 }
 
 /// It only reports the picks on the panel's list.

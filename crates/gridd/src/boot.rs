@@ -168,6 +168,7 @@ fn assemble(
         sessions: Sessions::new(),
         runs: Default::default(),
         forecasts: Default::default(),
+        office_edits: Default::default(),
         tokens: Default::default(),
         browsers: Browsers::load(&home),
         stopping: Default::default(),

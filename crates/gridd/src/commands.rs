@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use grid_core::{Actor, Code, Command, Event, Facts, Need, Outcome, Refusal, Slug, Stage};
+use grid_core::{Actor, Code, Command, Decision, Event, Facts, Need, Outcome, Refusal, Slug, Stage, State, decide};
 use grid_store::{Decided, EffectId, Filter, Target, Txn};
 
 use crate::{daemon::Daemon, effects::RETRY_AFTER};
@@ -95,6 +95,20 @@ impl Daemon {
             }
         }
         Err(Refusal::failure("the card kept changing while its gates ran", "let the edits settle, then try again"))
+    }
+
+    /// What a command would come to. Nothing is stored, and no effect is run.
+    pub async fn would(&self, state: &State, actor: &Actor, command: &Command) -> Decision {
+        let mut facts = Facts { worktrees: self.home.worktrees(), ..Facts::new(actor.clone(), grid_store::now()) };
+        let busy = Refusal::contract(format!("{} is changing", state.card.slug), "try again in a moment");
+        for attempt in 0.. {
+            facts.failure = match decide(state, command, &facts) {
+                Ok(decision) => return decision,
+                Err(need) if attempt < MOST_ATTEMPTS => self.find_out(need, &mut facts).await.err(),
+                Err(_) => break,
+            };
+        }
+        Decision { refusal: Some(busy), ..Decision::default() }
     }
 
     async fn find_out(&self, need: Need, facts: &mut Facts) -> Result<(), Refusal> {

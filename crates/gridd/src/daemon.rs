@@ -26,6 +26,7 @@ pub struct Daemon {
     pub sessions: Sessions,
     pub runs: Runs,
     pub forecasts: Forecasts,
+    pub office_edits: tokio::sync::Mutex<()>,
     pub tokens: Tokens,
     pub browsers: Browsers,
     pub changes: Arc<Changes>,

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use grid_core::{Actor, Answer, Card, Code, Command, Effect, Outcome, Refusal, Slug, Stage};
+use grid_core::{Actor, Answer, Card, Code, Command, Effect, Flight, Outcome, Refusal, Slug, Stage};
 use grid_git::Merging;
 use grid_store::{Queued, Target};
 use tokio::sync::mpsc;
@@ -141,6 +141,11 @@ async fn run(daemon: &Arc<Daemon>, card: &Card, effect: &Effect) -> Result<Optio
             let (daemon, slug) = (daemon.clone(), slug.clone());
             tokio::spawn(async move { daemon.forecast(Some(&slug)).await });
             return Ok(None);
+        }
+        Effect::ReplaceSources => {
+            let is_due = matches!(card.flight, Some(Flight::Replacing { .. }));
+            let refusal = is_due.then(|| tokio::task::block_in_place(|| daemon.replace_sources(card)).err()).flatten();
+            Ok(Outcome::SourcesReplaced { refusal })
         }
         Effect::Commit => git.commit(&daemon.state(slug)?).await,
         Effect::Sync => git.sync(&daemon.state(slug)?).await,

@@ -9,7 +9,7 @@ use grid_core::{
     gate::{GateRun, Transition},
     permission::{Call, Granted, Ruling},
     question::Topic,
-    text::cut,
+    text::{Note, cut},
     trigger::{self, Phase, Trigger, instructions},
 };
 use grid_store::Target;
@@ -30,14 +30,26 @@ pub fn index(state: &State, role: Role, worktree: &Path, repo: &Path) -> String 
     if !catalog.skills.is_empty() {
         index += "`grid skills load <name>` reads a skill, `grid skills search <words>` finds others, and `grid context show` lists likely files.\n";
     }
+    index += &grid_store::read_text(&repo.join(format!("prompts/grid.{role}.md"))).unwrap_or_default();
     let adapters = Adapters::of(repo).ok().filter(|_| role == Role::Reviewer);
-    if let Some(adapter) = adapters.as_ref().and_then(|all| all.suited(&text)) {
-        let _ = writeln!(index, "Look hardest at: {}", adapter.review_focus.join(" "));
+    if let Some(adapter) =
+        adapters.as_ref().and_then(|all| all.chosen(state.file.note(Note::Adapter).as_deref(), &text))
+    {
+        let _ = writeln!(index, "\nLook hardest at: {}", adapter.review_focus.join(" "));
     }
     index
 }
 
 impl Daemon {
+    /// The full id of one of a project's adapters. An empty one stays so.
+    pub fn adapter(&self, project: &str, id: &str) -> Result<String, Refusal> {
+        if id.is_empty() {
+            return Ok(String::new());
+        }
+        let repo = self.store.projects.get().project(project)?.repos.first().map(|repo| repo.path.clone());
+        Ok(Adapters::of(&repo.unwrap_or_else(|| self.home.root.clone()))?.named(id)?.id.clone())
+    }
+
     fn triggers(&self, project: &str, phases: Option<&[Phase]>) -> Result<Vec<Trigger>, Refusal> {
         let (workspace, mut all) = (self.store.projects.get(), Vec::new());
         for state in workspace

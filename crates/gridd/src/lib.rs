@@ -15,6 +15,7 @@ mod http;
 mod knowledge;
 mod network;
 mod notify;
+mod office;
 mod pages;
 mod permits;
 mod places;

@@ -1,7 +1,12 @@
 //! Requests that only read. The CLI answers them with this same code when the daemon is down.
 
 use grid_api::*;
-use grid_core::{Card, Project, Refusal, Settings, Stage, memory::SHARED, search::Query, text::CardFile};
+use grid_core::{
+    Card, Project, Refusal, Settings, Stage,
+    memory::SHARED,
+    search::Query,
+    text::{CardFile, Note},
+};
 use grid_store::{Filter, Line, Logged, Problem, Projects, Reader, Wanted};
 
 const DEFAULT_LIMIT: u32 = 50;
@@ -168,10 +173,12 @@ impl Read for ShowCard {
     fn answer(&self, board: &Board) -> Result<CardPage, Refusal> {
         let card = board.reader.card(&self.card)?;
         let settings = board.projects.settings(board.projects.get().project(&card.slug.project).ok());
+        let file = CardFile::split(&board.reader.text(&card.slug)?)?;
         Ok(CardPage {
+            adapter: file.note(Note::Adapter),
             route: grid_core::Route::new(card.kind, settings.deliver_after).stages(),
             sessions: card.sessions_opened,
-            body: CardFile::split(&board.reader.text(&card.slug)?)?.body,
+            body: file.body,
             base: card.checkouts.first().map(|checkout| checkout.base.clone()),
             worktrees: card.places().iter().filter(|own| own.ready).map(|own| own.path.clone()).collect(),
             subcards: board.reader.subcards(card.slug.number)?,
@@ -179,7 +186,7 @@ impl Read for ShowCard {
                 Some(_) if card.stage <= Stage::Prepare => board.reader.execution(&card.slug)?.plan.nodes.clone(),
                 _ => Vec::new(),
             },
-            handed_in: card.handed_in.clone(),
+            handed_in: card.put_forward(),
             approved: card.approval.is_some(),
             problem: board.reader.problem(&card.slug)?.map(file_problem),
             summary: board.summary(card)?,

@@ -1,6 +1,9 @@
 //! One turn of an agent, from its prompt to its last edit of the card.
 
-use std::{env, fs, path::PathBuf};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 use grid_agents::{Acp, Claude, Codex, Environment, Line, Reports, Runtime as _, ShellCommand, TOKEN_VARIABLE, Turn};
 use grid_api::Home;
@@ -89,6 +92,25 @@ impl Daemon {
         }
     }
 
+    /// A session's first message. `copy` is the card's file as that session sees it.
+    pub fn opening(&self, state: &State, role: Role, copy: &Path, worktrees: &[PathBuf]) -> Result<String, Refusal> {
+        let project = &state.card.slug.project;
+        let mut memory = self.store.layout.memory(project)?;
+        if project != SHARED {
+            memory.extend(self.store.layout.memory(SHARED)?);
+        }
+        let repo =
+            state.card.places().first().map(|own| &own.repo).or(state.project.repos.first().map(|repo| &repo.path));
+        let checks = repo.map(|repo| grid_git::config(repo)).transpose()?.unwrap_or_default().check_commands();
+        let index = |repo| {
+            tokio::task::block_in_place(|| {
+                crate::knowledge::index(state, role, worktrees.first().unwrap_or(repo), repo)
+            })
+        };
+        let knowledge = &repo.map(index).unwrap_or_default();
+        Ok(prompt::opening(state, Setting { role, copy, worktrees, memory: &memory, checks: &checks, knowledge }))
+    }
+
     fn prepare_turn(&self, state: &State, session: &Session) -> Result<Turn, Refusal> {
         let (card, role) = (&state.card, session.role);
         let checkout = card.places().first().ok_or_else(|| Refusal::failure("it has no worktree", "move it again"))?;
@@ -109,33 +131,17 @@ impl Daemon {
             .with("GRID_CARD_PATH", &copy)
             .with("GRID_STAGE", card.stage.as_str())
             .with("GRID_ROLE", role.as_str());
-        let mut memory = self.store.layout.memory(&card.slug.project)?;
-        if card.slug.project != SHARED {
-            memory.extend(self.store.layout.memory(SHARED)?);
-        }
         let place = |checkout: &Checkout| {
             if role == Role::Reviewer { grid_git::reviewers_copy(checkout) } else { checkout.path.clone() }
         };
         let worktrees: Vec<_> = card.places().iter().map(place).collect();
-        let knowledge =
-            tokio::task::block_in_place(|| crate::knowledge::index(state, role, &worktrees[0], &checkout.repo));
         Ok(Turn {
             folder: folder.own(),
             attachments,
             env,
             choice: state.choice_for(session.runtime, role.stage()),
             counted: session.counted.clone(),
-            opening: prompt::opening(
-                state,
-                Setting {
-                    role,
-                    copy: &copy,
-                    worktrees: &worktrees,
-                    memory: &memory,
-                    checks: &config.check_commands(),
-                    knowledge: &knowledge,
-                },
-            ),
+            opening: self.opening(state, role, &copy, &worktrees)?,
             mail: session.mail.iter().map(|mail| mail.text.clone()).collect(),
             conversation: session.conversation.clone(),
             transcript: folder.transcript(),

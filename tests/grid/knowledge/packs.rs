@@ -35,13 +35,24 @@ fn a_pack_keeps_to_its_budget() {
 fn ignored_and_secret_files_never_enter_a_pack_even_when_named() {
     let grid = offline();
     let key = format!("token = 'ghp_{}'", "a".repeat(36));
-    let files =
-        [(".env", "token"), ("id.pem", "token"), ("local.txt", "token"), ("conf.py", &key), ("token.rs", "token")];
+    let files = [
+        (".env", "token"),
+        ("id.pem", "token"),
+        ("local.txt", "token"),
+        ("conf.py", &key),
+        ("secrets/db.txt", "token"),
+        ("secrets.prod.yaml", "token"),
+        ("me.asc", "token\n-----BEGIN PGP PRIVATE KEY BLOCK-----\n"),
+        ("src/build/token.rs", "token"),
+    ];
     files.iter().for_each(|(name, text)| _ = grid.repo.write(name, text));
     grid.repo.write(".gitignore", "local.txt\n");
     std::os::unix::fs::symlink(grid.repo.join("local.txt"), grid.repo.join("link.txt")).unwrap();
-    let pack = grid.data("context show --text 'token .env id.pem local.txt conf.py link.txt'");
-    assert_eq!(names(&pack["items"]).into_iter().filter(|name| *name != "a.txt").collect::<Vec<_>>(), ["token.rs"]);
+    let pack = grid.data("context show --text 'token .env id.pem local.txt conf.py link.txt src/build/token.rs'");
+    assert_eq!(
+        names(&pack["items"]).into_iter().filter(|name| *name != "a.txt").collect::<Vec<_>>(),
+        ["src/build/token.rs"]
+    );
 }
 
 #[test]

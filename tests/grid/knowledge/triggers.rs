@@ -35,6 +35,9 @@ fn git_hooks_stop_the_users_own_agent_and_only_tell_a_person() {
     assert_has(&told.stderr, "note: Trigger update-skill");
     told.ok();
 
+    grid.repo.git("worktree add -q ../linked");
+    assert_has(git("-C ../linked commit --allow-empty -m More", "1").stderr, "Trigger pre-commit");
+
     let tip = grid.repo.tip();
     for _ in 0..2 {
         assert_has(git("rebase --force-rebase HEAD~1", "1").stderr, "Trigger rewrite-history");

@@ -122,7 +122,7 @@ fn with_no_permission_mode_it_asks_in_the_queue() {
 fn custom_tools_and_servers_run_and_get_the_secrets_that_the_shell_does_not() {
     let (model, grid) = Model::with_shop();
     let team = grid.root.join("team");
-    write(team.join("grid-project.yaml"), "defaults: { permission_mode: bypassPermissions, max_turns: 6 }");
+    write(team.join("grid-project.yaml"), "defaults: { permission_mode: bypassPermissions, max_turns: 7 }");
     write(team.join(".env"), "SHOP_KEY=sk-very-secret\n");
     std::os::unix::fs::symlink(std::env::var("GRID_TEST_AGENT_SDK").unwrap(), team.join(".venv")).unwrap();
     write(
@@ -147,6 +147,7 @@ fn custom_tools_and_servers_run_and_get_the_secrets_that_the_shell_does_not() {
             Reply::Use("mcp__programs__stock", json!({ "item": "rhubarb" })),
             Reply::Use("mcp__board__card_show", json!({ "card": "1" })),
             Reply::Use("mcp__grid__grid_room_new", json!({ "room": "den" })),
+            Reply::Use("mcp__grid__card_new", json!({ "title": "Leak", "body": "It is sk-very-secret" })),
             bash("echo \"shell has [$SHOP_KEY]\""),
             Reply::Say("It is sk-very-secret."),
         ],
@@ -163,8 +164,9 @@ fn custom_tools_and_servers_run_and_get_the_secrets_that_the_shell_does_not() {
         assert_has(model.heard("triager"), part);
     }
     assert_eq!(Run::of(grid.program("grep").args(["-r", "very-secret"]).arg(folder.join("workspace"))).stdout, "");
+    assert_has(read(grid.file(1)), "It is [secret]");
     model.script("triager", (0..9).map(|_| bash("true")));
-    grid.run("agent send triager Loop --wait").refused(1, "maximum number of turns (6)");
+    grid.run("agent send triager Loop --wait").refused(1, "maximum number of turns (7)");
 
     drop(agent);
     write(team.join("tools/sums.py"), "import nothing_at_all\n");

@@ -86,3 +86,8 @@ pub fn task(id: &str, needs: &[&str]) -> Value {
 pub fn check(id: &str, needs: &[&str], command: &str) -> Value {
     json!({ "id": id, "kind": "check", "title": format!("Check {id}"), "needs": needs, "command": command })
 }
+
+/// Where `scripts/test` put a tool.
+pub fn tool(variable: &str) -> String {
+    std::env::var(variable).unwrap_or_else(|_| panic!("scripts/test installs each tool, and sets {variable}"))
+}

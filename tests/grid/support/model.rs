@@ -14,7 +14,7 @@ use axum::{
     routing::post,
 };
 
-use super::{Grid, NOTE, Value, json, write};
+use super::{Grid, NOTE, Value, json, tool, write};
 
 pub enum Reply {
     /// Ends the turn.
@@ -60,7 +60,8 @@ const OUTPUT_TOKENS: u64 = 20;
 impl Script {
     fn next(&mut self, request: &Value) -> (Reply, usize) {
         let has_tools = request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
-        let (roles, messages) = (["planner", "builder", "reviewer", "verifier"].into_iter(), conversation(request));
+        let (roles, messages) =
+            (["planner", "builder", "reviewer", "verifier", "writer"].into_iter(), conversation(request));
         let role = roles.filter(|_| has_tools).find(|role| messages.contains(&format!("You are the {role} for")));
         let standing = [
             ("triager", "Your name is triager"),
@@ -92,10 +93,6 @@ fn conversation(request: &Value) -> String {
     format!("{opening}{}", request.get("messages").unwrap_or(&request["input"]))
 }
 
-fn installed(variable: &str) -> String {
-    std::env::var(variable).unwrap_or_else(|_| panic!("scripts/test installs each agent, and sets {variable}"))
-}
-
 fn stream(events: &[Value]) -> ([(&'static str, &'static str); 1], String) {
     let line = |event: &Value| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap());
     ([("content-type", "text/event-stream")], events.iter().map(line).collect())
@@ -119,7 +116,7 @@ impl Model {
     /// The same, on this runtime, with every agent installed.
     pub fn on(runtime: &str) -> (Self, Grid) {
         let (model, grid) = Self::signed_in_with("CLAUDE_CODE_OAUTH_TOKEN");
-        symlink(installed("GRID_TEST_CODEX"), grid.root.join("bin/codex")).unwrap();
+        symlink(tool("GRID_TEST_CODEX"), grid.root.join("bin/codex")).unwrap();
         let url = &grid.env.iter().find(|(name, _)| name == "ANTHROPIC_BASE_URL").unwrap().1;
         let provider = format!(
             "{{ name = 'mock', base_url = '{url}/v1', wire_api = 'responses', request_max_retries = 0, stream_max_retries = 0 }}"
@@ -138,7 +135,7 @@ impl Model {
             grid.ok(&format!(
                 "settings set acp.command 'exec {} {}'",
                 which::which("node").unwrap().display(),
-                installed("GRID_TEST_ACP")
+                tool("GRID_TEST_ACP")
             ));
         }
         grid.ok(&format!("settings set runtime {runtime}"));
@@ -150,7 +147,7 @@ impl Model {
         let listener = server.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let (mut grid, script) = (Grid::stopped(), Arc::default());
         std::fs::create_dir_all(grid.root.join("bin")).unwrap();
-        symlink(installed("GRID_TEST_CLAUDE"), grid.root.join("bin/claude")).unwrap();
+        symlink(tool("GRID_TEST_CLAUDE"), grid.root.join("bin/claude")).unwrap();
         grid.set_env("ANTHROPIC_BASE_URL", format!("http://{}", listener.local_addr().unwrap()));
         // Whatever else an agent asks of the network is refused here.
         grid.set_env("HTTPS_PROXY", format!("http://{}", listener.local_addr().unwrap()));

@@ -26,14 +26,24 @@ pub struct Args {
     /// All of its blockers, or none
     #[arg(long, value_name = "REF,REF", value_delimiter = ',')]
     blocked_by: Option<Vec<CardRef>>,
+    /// Its adapter, or none
+    #[arg(long, value_name = "ID")]
+    adapter: Option<String>,
 }
 
-pub fn run(cx: &Context, Args { which: OneCard { card }, title, kind, difficulty, mut blocked_by }: Args) -> Done {
-    if (&title, kind, difficulty, &blocked_by) == (&None, None, None, &None) {
-        return Err(Refusal::usage("nothing is to change", "pass --title, --type, --difficulty or --blocked-by"));
+pub fn run(
+    cx: &Context,
+    Args { which: OneCard { card }, title, kind, difficulty, mut blocked_by, adapter }: Args,
+) -> Done {
+    if (&title, kind, difficulty, &blocked_by, &adapter) == (&None, None, None, &None, &None) {
+        return Err(Refusal::usage(
+            "nothing is to change",
+            "pass --title, --type, --difficulty, --blocked-by or --adapter",
+        ));
     }
     blocked_by.iter_mut().for_each(|blockers| blockers.retain(|card| !matches!(card.0.trim(), "" | "none")));
-    let reply = cx.call(&EditCard { card, title, kind, difficulty, blocked_by })?;
+    let adapter = adapter.map(|id| if id == "none" { String::new() } else { id });
+    let reply = cx.call(&EditCard { card, title, kind, difficulty, blocked_by, adapter })?;
     let card = &reply.card;
     cx.answer(&reply, |text| {
         text.line(format!(

@@ -8,7 +8,7 @@ pub mod diff;
 mod edit;
 mod history;
 mod list;
-mod moves;
+pub mod moves;
 mod new;
 mod show;
 
@@ -104,6 +104,8 @@ pub enum Verb {
     Keep(OneCard),
     /// Show what a card's agent said and did
     Transcript(agent::Transcript),
+    #[command(flatten)]
+    Guided(crate::guided::card::Verb),
 }
 
 #[derive(clap::Args)]
@@ -153,6 +155,7 @@ impl Verb {
             Verb::Window(OneCard { card }) => agent::window(cx, card),
             Verb::Compare(OneCard { card }) => attempts::compare(cx, card),
             Verb::Keep(OneCard { card }) => attempts::keep(cx, card),
+            Verb::Guided(verb) => verb.run(cx),
             Verb::Transcript(args) => agent::transcript(cx, args),
         }
     }

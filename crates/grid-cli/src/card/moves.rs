@@ -23,7 +23,11 @@ pub struct Args {
 pub fn run(cx: &Context, Args { which, stage, overrides, reason }: Args) -> Done {
     let reason = reason.unwrap_or_default();
     let overrides = overrides.into_iter().map(|gate| Override { gate, reason: reason.clone() }).collect();
-    let reply = cx.call(&MoveCard { card: which.card, stage, overrides })?;
+    to(cx, &MoveCard { card: which.card, stage, overrides })
+}
+
+pub fn to(cx: &Context, request @ &MoveCard { stage, .. }: &MoveCard) -> Done {
+    let reply = cx.call(request)?;
     if stage == Stage::Close {
         require_no_question(&reply)?;
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use grid_api::{CardReply, CompareAttempts, Comparison, FileCard};
-use grid_core::{CardRef, CardType, Rung, Stage, checked_title, matrix::Choice};
+use grid_core::{CardRef, CardType, Rung, Stage, checked_title, import::titled, matrix::Choice, text::sealed};
 
 use crate::{
     context::{Context, current_folder, read_named},
@@ -13,7 +13,14 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     /// At most 60 characters
-    title: String,
+    #[arg(required_unless_present = "from")]
+    title: Option<String>,
+    /// Take its title and body from an issue on GitHub or GitLab
+    #[arg(long, value_name = "URL")]
+    from: Option<String>,
+    /// Tunes its context and review; see grid adapter list
+    #[arg(long, value_name = "ID")]
+    adapter: Option<String>,
     /// What the card asks for, in Markdown
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     body: Option<String>,
@@ -63,6 +70,8 @@ struct Filed<'a> {
 pub fn run(cx: &Context, args: Args) -> Done {
     let Args {
         title,
+        from,
+        adapter,
         body,
         body_file,
         project,
@@ -76,10 +85,28 @@ pub fn run(cx: &Context, args: Args) -> Done {
         agents,
         attempts,
     } = args;
-    let title = checked_title(&title)?;
     let body = body_file.as_deref().map(read_named).transpose()?.or(body).unwrap_or_default();
+    let (title, body) = match from {
+        None => (checked_title(&title.unwrap_or_default())?, body),
+        Some(url) => {
+            let projects = cx.projects()?;
+            let root = projects
+                .settings(
+                    project
+                        .clone()
+                        .or(cx.project_here())
+                        .and_then(|name| projects.get().project(&name).ok().cloned())
+                        .as_ref(),
+                )
+                .forge_url;
+            let issue = grid_git::Issue::fetch(&url, root.0.trim())?;
+            let (text, address) = (sealed(&issue.body.unwrap_or_default()), issue.address);
+            titled(&title.unwrap_or(issue.title), &format!("{text}From {address}\n\n{body}"))
+        }
+    };
     let cwd = current_folder();
     let reply = cx.call(&FileCard {
+        adapter,
         title,
         body,
         project,

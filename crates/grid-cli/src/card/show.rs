@@ -27,6 +27,7 @@ fn word(page: &CardPage, text: &mut Text) {
             page.problem.as_ref().map(|p| format!("{}; this is the last text that could be read", p.message)),
         ),
         ("parent", card.parent.as_ref().map(ToString::to_string)),
+        ("adapter", page.adapter.clone()),
         ("attempt", card.attempt_of.as_ref().map(|first| format!("one of several; see grid card compare {first}"))),
         ("waiting", (!card.waiting_on.is_empty()).then(|| list::waiting(card))),
         ("worktree", (!worktrees.is_empty()).then(|| worktrees.join(", "))),

@@ -1,16 +1,15 @@
 //! `grid context …` and `grid adapter …`
 
-use std::path::PathBuf;
-
-use grid_api::{ListMemory, ShowCard};
-use grid_context::{Adapters, DEFAULT_BUDGET, Pack, PastCommit, State, Wanted};
-use grid_core::{CardRef, Refusal, memory::Entry};
+use grid_api::{CardPage, CardReply, ListMemory};
+use grid_context::{Adapters, DEFAULT_BUDGET, Pack, State, Wanted};
+use grid_core::Refusal;
 use serde_json::json;
 
-use super::root;
+use super::{history, root};
 use crate::{
-    context::{Context, block_on},
+    context::Context,
     output::{BOLD, DIM, Done, PLAIN, Text},
+    which::Which,
 };
 
 #[derive(clap::Subcommand)]
@@ -26,49 +25,37 @@ pub enum Verb {
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The card, if this is not its session or worktree
-    #[arg(value_name = "REF")]
-    named: Option<CardRef>,
-    /// The same, as a flag
-    #[arg(long, alias = "id", alias = "task-id", value_name = "REF", conflicts_with = "named")]
-    card: Option<CardRef>,
+    #[command(flatten)]
+    which: Which,
     /// Describe the work, in place of a card
     #[arg(long, conflicts_with_all = ["named", "card"], allow_hyphen_values = true)]
     text: Option<String>,
     /// The most tokens, at four bytes each
     #[arg(long, value_name = "TOKENS", default_value_t = DEFAULT_BUDGET)]
     budget: usize,
-    /// Use this adapter [default: the one that the card's words suggest]
+    /// Use this adapter [default: the card's own, or the one that its words suggest]
     #[arg(long, value_name = "ID")]
     adapter: Option<String>,
 }
 
 impl Args {
-    /// Where the work is, what it asks, and what its project remembers.
-    fn subject(&self, cx: &Context) -> Result<(PathBuf, String, Vec<Entry>), Refusal> {
-        if let Some(text) = &self.text {
-            return Ok((root(), text.clone(), Vec::new()));
-        }
-        let page = cx.read(&ShowCard { card: cx.card(self.named.clone().or(self.card.clone()))? })?.reply;
-        let (card, projects) = (page.summary.card, cx.projects()?.get());
-        let checkout = projects.project(&card.project)?.repos.first().map(|repo| repo.path.clone());
-        let memory = |project| cx.read(&ListMemory { project, tab: None }).map(|list| list.reply.entries);
-        let memory = [memory(Some(card.project))?, memory(None)?].concat();
-        Ok((card.worktree.or(checkout).unwrap_or_else(root), format!("{}\n{}", card.title, page.body), memory))
-    }
-
     fn pack(&self, cx: &Context) -> Result<Pack, Refusal> {
-        let (root, text, memory) = self.subject(cx)?;
+        let page = self.text.is_none().then(|| self.which.page(cx)).transpose()?;
+        let (mut root, mut text, mut memory) = (root(), self.text.clone().unwrap_or_default(), Vec::new());
+        if let Some(CardPage { summary: CardReply { card, .. }, body, .. }) = &page {
+            let checkout = cx.projects()?.get().project(&card.project)?.repos.first().map(|repo| repo.path.clone());
+            (root, text) = (card.worktree.clone().or(checkout).unwrap_or(root), format!("{}\n{body}", card.title));
+            for project in [Some(card.project.clone()), None] {
+                memory.extend(cx.read(&ListMemory { project, tab: None })?.reply.entries);
+            }
+        }
         let adapters = Adapters::of(&root)?;
-        let adapter =
-            self.adapter.as_deref().map(|id| adapters.named(id)).transpose()?.or_else(|| adapters.suited(&text));
-        let history = block_on(grid_git::knowledge::recent_commits(&root))?
-            .into_iter()
-            .map(|(subject, files)| PastCommit { subject, files });
-        Pack::build(
+        let named = self.adapter.as_deref().map(|id| adapters.named(id)).transpose()?;
+        let adapter = named.or_else(|| adapters.chosen(page.as_ref().and_then(|page| page.adapter.as_deref()), &text));
+        Ok(Pack::build(
             &root,
-            Wanted { text: &text, budget: self.budget, adapter, memory: &memory, history: &Vec::from_iter(history) },
-        )
+            Wanted { text: &text, budget: self.budget, adapter, memory: &memory, history: &history(&root)? },
+        ))
     }
 }
 

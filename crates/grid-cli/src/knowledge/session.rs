@@ -70,7 +70,8 @@ impl Recover {
     pub fn run(self, cx: &Context) -> Done {
         let state = State::of(&root());
         self.done.map_or(Ok(()), |step| state.reach(step))?;
-        let card = cx.card(None).and_then(|card| cx.call(&ShowCard { card })).ok().map(|page| page.summary.card);
+        let card =
+            crate::which::active(cx).and_then(|card| cx.call(&ShowCard { card }).ok()).map(|page| page.summary.card);
         let recovery = state.recovery(state.triggers()?)?;
         let mut data = json!(recovery);
         data["card"] = json!(card);

@@ -1,6 +1,6 @@
 //! `grid skills …`
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 use grid_context::{Catalog, Link, Problem, SKILL_FILE, Skill, State};
 use grid_core::{
@@ -204,37 +204,12 @@ fn new(cx: &Context, name: &str, module: PathBuf, description: Option<String>) -
     let text = format!(
         "---\nname: {name}\ndescription: {description}\nmetadata:\n  suggests: \"{words}\"\n  links: []\n---\n\nTODO: say what to do here that the code does not show, and why.\n"
     );
-    fs::create_dir_all(path.with_file_name("")).map_err(|error| Refusal::file(&path, error))?;
-    grid_store::write_durably(&path, text)?;
+    grid_store::write_shared(&path, text)?;
     cx.answer(&json!({ "name": name, "path": path }), |text| _ = text.line(path.to_string_lossy()))
 }
 
 fn lint(cx: &Context, catalog: &Catalog) -> Done {
-    let findings = catalog.lint();
-    let (data, errors) = (
-        json!({ "skills": catalog.skills.len(), "findings": findings }),
-        findings.iter().filter(|one| one.is_error).count(),
-    );
-    if errors == 0 || !cx.output.json {
-        cx.answer(&data, |text| {
-            for finding in &findings {
-                text.labelled(
-                    if finding.is_error { "error" } else { "advice" },
-                    format!("{}: {}", catalog.relative(&finding.path).display(), finding.message),
-                );
-            }
-            text.line(format!(
-                "{} read; grid skills show maintain-skills has what only a reader can check",
-                counted(catalog.skills.len(), "skill")
-            ));
-        })?;
-    }
-    if errors == 0 {
-        Ok(())
-    } else {
-        Err(cx.output.with_data(
-            &data,
-            Refusal::contract(format!("the skills have {}", counted(errors, "error")), "correct each"),
-        ))
-    }
+    let read = counted(catalog.skills.len(), "skill");
+    let summary = format!("{read} read; grid skills show maintain-skills has what only a reader can check");
+    super::report(cx, &catalog.root, &catalog.lint(), &summary)
 }

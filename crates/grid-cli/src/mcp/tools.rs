@@ -3,8 +3,8 @@
 use std::{env, sync::Arc};
 
 use grid_api::*;
-use grid_core::{CardRef, Refusal};
-use grid_standing::{Address, CAUSE_VARIABLE, KEY_VARIABLE, Link};
+use grid_core::{CardRef, Refusal, network::definition::Secrets};
+use grid_standing::{Address, CAUSE_VARIABLE, KEY_VARIABLE, Link, SECRETS_VARIABLE};
 use gridd::Places;
 use rmcp::model::{JsonObject, ToolAnnotations};
 use schemars::generate::SchemaSettings;
@@ -15,7 +15,7 @@ use crate::context::{current_folder, running_client};
 
 /// Fields that an agent has no use for. The server fills in `cwd` and `cause`.
 #[rustfmt::skip]
-const LEFT_OUT: [&str; 11] = ["cwd", "cause", "new_project", "overrides", "agents", "attempts", "since", "shown", "full", "key", "wait"];
+const LEFT_OUT: [&str; 12] = ["adapter", "cwd", "cause", "new_project", "overrides", "agents", "attempts", "since", "shown", "full", "key", "wait"];
 
 const FOR_CARDS: &str = "Grid's board. A card goes inbox, prepare, doing, review, and on. Move one to doing, work in its \
     worktree, then execution_finish with a note headed Needs your eyes, Assumptions, What changed, How to test. The owner \
@@ -66,7 +66,10 @@ fn of<R: Route>(connect: Connect) -> Tool {
     let cause = env::var(CAUSE_VARIABLE).ok().and_then(|id| id.parse::<i64>().ok());
     let mut filled = JsonObject::from_iter([("cwd".into(), json!(current_folder())), ("cause".into(), json!(cause))]);
     filled.retain(|name, _| schema["properties"].get(name).is_some());
+    let secrets: Secrets =
+        env::var(SECRETS_VARIABLE).ok().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
     let call = move |mut arguments: JsonObject| {
+        arguments.values_mut().for_each(|argument| secrets.hide_in(argument));
         arguments.extend(filled.clone());
         // Models give a card's number as a number.
         if let Some(card) = arguments.get_mut("card").filter(|card| card.is_u64()) {

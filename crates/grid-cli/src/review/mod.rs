@@ -1,7 +1,7 @@
 //! `grid review …`
 
 mod rounds;
-mod show;
+pub mod show;
 mod step;
 
 use grid_api::{Approve, CardReply, CommentOnLine, JudgeFile, Reject, RequestChanges};
@@ -72,6 +72,8 @@ pub enum Verb {
     },
     #[command(flatten)]
     Round(rounds::Verb),
+    #[command(flatten)]
+    Guided(crate::guided::review::Verb),
 }
 
 impl Verb {
@@ -118,6 +120,7 @@ impl Verb {
                 })
             }
             Verb::Round(verb) => verb.run(cx),
+            Verb::Guided(verb) => verb.run(cx),
         }
     }
 }

@@ -43,6 +43,8 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
         Command::JudgeFile { .. } => Some("judge a file"),
         Command::Ship { .. } => Some("override a failed step"),
         Command::Keep => Some("choose between attempts"),
+        Command::Ingest(_) => Some("give an outside verifier's result"),
+        Command::Waive { .. } => Some("waive a verification"),
         Command::Undo { .. } => Some("undo work"),
         Command::Reject { .. } if *actor != Actor::Grid => Some("reject work"),
         Command::Move { overrides, .. } if !overrides.is_empty() => Some("override a gate"),
@@ -106,7 +108,7 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
 fn check_role(draft: &Draft, role: Role, command: &Command) -> Result<(), Refusal> {
     let (actor, stage) = (&draft.facts.actor, draft.card().stage);
     match command {
-        Command::Ask(_) | Command::Attend(_) => Ok(()),
+        Command::Ask(_) | Command::Attend(_) | Command::SubmitForVerification => Ok(()),
         Command::StartApp { .. } | Command::StopApp { .. } if role != Role::Reviewer => Ok(()),
         Command::Sync if role.changes_code() => Ok(()),
         Command::ReportRow { .. } | Command::RunRow { .. } if role == Role::Verifier => Ok(()),
@@ -127,7 +129,11 @@ fn check_role(draft: &Draft, role: Role, command: &Command) -> Result<(), Refusa
 fn is_building(command: &Command) -> bool {
     matches!(
         command,
-        Command::Finish { .. } | Command::StartNode { .. } | Command::ReportNode { .. } | Command::RetryNode { .. }
+        Command::Finish { .. }
+            | Command::Propose(_)
+            | Command::StartNode { .. }
+            | Command::ReportNode { .. }
+            | Command::RetryNode { .. }
     )
 }
 

@@ -43,6 +43,7 @@ impl Draft<'_> {
             && !card.is_being_reviewed()
             && !self.has_outgrown_round()
             && self.state.rivals.is_empty()
+            && !card.has_proposals()
             && card.hold.is_none()
             && card.questions.is_empty()
             && review.decided_on.is_empty()

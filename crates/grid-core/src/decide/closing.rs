@@ -8,6 +8,9 @@ impl Draft<'_> {
         self.stop_work();
         self.stop_apps(None);
         self.dismiss_agent();
+        if self.start_replacing(true) {
+            return;
+        }
         if self.card().checkouts.is_empty() {
             return self.arrive_in_close(false);
         }

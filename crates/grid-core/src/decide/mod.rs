@@ -13,7 +13,9 @@ mod filing;
 mod gates;
 mod landing;
 mod moves;
+mod outside;
 mod planning;
+mod proposals;
 mod relations;
 mod repairs;
 mod review;
@@ -71,7 +73,7 @@ pub fn decide(state: &State, command: &Command, facts: &Facts) -> Result<Decisio
     }
     if !draft.decision.events.is_empty() {
         draft.follow_checks(state);
-        if !matches!(command, Command::Restore { .. }) {
+        if !matches!(command, Command::Restore { .. } | Command::Import { .. }) {
             draft.notify(&state.card);
         }
     }
@@ -110,6 +112,11 @@ impl<'a> Draft<'a> {
     fn run(&mut self, command: &Command) -> Ruled {
         match command {
             Command::File(new) => self.file(new),
+            Command::Import { new, origin } => self.import(new, origin),
+            Command::Propose(proposal) => self.propose(proposal),
+            Command::SubmitForVerification => self.submit_for_verification(),
+            Command::Ingest(payload) => self.ingest(payload),
+            Command::Waive { reason } => self.waive(reason),
             Command::Restore { text, checkouts } => self.restore(text, checkouts),
             Command::Edit { base, text } => self.edit(base, text),
             Command::Rewrite { base, body } => self.rewrite(base, body),
@@ -214,6 +221,7 @@ impl<'a> Draft<'a> {
             }
             Outcome::Deployed => self.deployed()?,
             Outcome::Synced => self.synced(),
+            Outcome::SourcesReplaced { refusal } => self.sources_replaced(refusal.as_ref())?,
             Outcome::StepFailed { refusal, needs_judgement } => self.step_failed(refusal, *needs_judgement)?,
             Outcome::Forecast { conflicts_with } => self.forecast(conflicts_with),
             Outcome::RowEnded { row } => self.row_ended(row),
@@ -323,7 +331,11 @@ impl<'a> Draft<'a> {
             | Command::Repaired
             | Command::Reconsider
             | Command::Report(
-                Outcome::Committed { .. } | Outcome::Checked { .. } | Outcome::Pushed { .. } | Outcome::Deployed,
+                Outcome::Committed { .. }
+                | Outcome::Checked { .. }
+                | Outcome::Pushed { .. }
+                | Outcome::Deployed
+                | Outcome::SourcesReplaced { .. },
             ) if self.facts.actor == Actor::Grid => Some(Event::Held { refusal: refusal.clone() }),
             Command::Move { to, .. } if by_gate || !matches!(self.facts.actor, Actor::Owner | Actor::Assistant) => {
                 Some(Event::MoveRefused { to: *to, refusal: refusal.clone() })

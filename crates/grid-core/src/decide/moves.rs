@@ -30,12 +30,15 @@ impl Draft<'_> {
             let message = format!("{} is blocked by {}", self.slug(), name_some(&self.open_blockers()));
             return Err(Refusal::contract(message, "build that first if it is one of your subcards; if not, end your turn, and Grid resumes you when it closes").into());
         }
+        if to == Stage::Close {
+            self.require_verification()?;
+        }
         let work = &if to >= Stage::Review { self.work()? } else { Default::default() };
         let unlanded = to >= Stage::Review && self.has_more_to_deliver(work);
         let approves = from == Stage::Review && to == route.next(from) && self.may_decide();
         if approves {
             self.approve_handed_in(work)?;
-        } else if to == Stage::Close && !unlanded && self.card().landed.is_empty() {
+        } else if to == Stage::Close && !unlanded && self.card().landed.is_empty() && self.card().proposals.is_empty() {
             self.leave_review(from);
             self.close();
             return Ok(());
@@ -78,6 +81,7 @@ impl Draft<'_> {
             }
             Some(Flight::Landing(_)) => "has a landing in flight",
             Some(Flight::Closing) => "is closing",
+            Some(Flight::Replacing { .. }) => "is replacing its source files",
             Some(Flight::Syncing) => "is taking in its base",
             Some(Flight::Rewinding(_)) => "is being put back",
         };
@@ -131,7 +135,10 @@ impl Draft<'_> {
             && work.iter().any(Work::is_unlanded)
     }
 
-    fn deliver(&mut self, work: &[Work]) -> Ruled {
+    pub(super) fn deliver(&mut self, work: &[Work]) -> Ruled {
+        if self.start_replacing(false) {
+            return Ok(());
+        }
         if self.has_more_to_deliver(work) {
             return self.start_landing(self.delivery().then_close);
         }

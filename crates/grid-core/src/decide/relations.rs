@@ -3,7 +3,7 @@
 use super::{Draft, Ruled};
 use crate::{
     Actor, Changes, Command, Effect, Event, Link, Refusal, Slug, Stage, checked_title,
-    text::{Fields, name_some},
+    text::{Fields, Note, name_some},
 };
 
 fn open_slugs(links: &[Link]) -> Vec<String> {
@@ -57,6 +57,7 @@ impl Draft<'_> {
             },
             ..current.clone()
         };
+        changes.adapter.iter().try_for_each(|adapter| self.write_note(Note::Adapter, adapter))?;
         if fields == current {
             return Ok(());
         }

@@ -48,10 +48,11 @@ impl Draft<'_> {
             shown.iter().any(|id| id.0.len() >= SHORTEST_ID && snapshot.commit.0.starts_with(&id.0))
         };
         let work = &self.work()?;
-        if self.card().handed_in.iter().all(names) && work.iter().all(Work::is_as_reviewed) {
+        let has_proposals_shown = self.card().proposals.iter().all(|proposal| names(&proposal.snapshot()));
+        if has_proposals_shown && self.card().handed_in.iter().all(names) && work.iter().all(Work::is_as_reviewed) {
             return Ok(());
         }
-        if !work.iter().all(|work| names(&work.snapshot)) {
+        if !has_proposals_shown || !work.iter().all(|work| names(&work.snapshot)) {
             let slug = self.slug();
             return Err(Refusal::contract(
                 format!("the work on {slug} is not the snapshot that you read"),
@@ -114,7 +115,8 @@ impl Draft<'_> {
     /// Whether everything that could land is what the owner approved.
     pub(super) fn is_approved(&self, work: &[Work]) -> bool {
         let covered = self.card().approval.is_some() && self.is_current(work);
-        work.iter().filter(|work| work.is_unlanded()).all(|work| covered && work.is_as_reviewed())
+        (covered || !self.card().has_proposals())
+            && work.iter().filter(|work| work.is_unlanded()).all(|work| covered && work.is_as_reviewed())
     }
 
     /// Stops a move that would carry unapproved work past Review.

@@ -45,6 +45,7 @@ impl Draft<'_> {
         let stands = |verdict: &&FileVerdict| {
             let work = work.iter().find(|work| work.snapshot.repo == verdict.file.repo);
             work.is_some_and(|work| work.contents.get(&verdict.file.path) == Some(&verdict.file.content))
+                || self.card().proposals.iter().any(|proposal| proposal.after.0 == verdict.file.content)
         };
         let sent_back = self.state.review.verdicts.iter().filter(|verdict| verdict.objects()).filter(stands);
         let (slug, paths) = (self.slug(), Vec::from_iter(sent_back.map(|verdict| verdict.file.path.clone())));

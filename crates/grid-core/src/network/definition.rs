@@ -110,7 +110,7 @@ pub fn expand(text: &str, value_of: &mut impl FnMut(&str) -> Option<String>) -> 
 }
 
 /// Values that must not be written down or sent.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Secrets(Vec<String>);
 
 impl Secrets {
@@ -119,7 +119,9 @@ impl Secrets {
 
     pub fn looks_secret(name: &str, value: &str) -> bool {
         const MARKS: [&str; 8] = ["KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "DSN", "WEBHOOK", "INVITE"];
-        MARKS.iter().any(|mark| name.to_uppercase().contains(mark)) || (value.contains("://") && value.contains('@'))
+        const ORDINARY: [&str; 6] = ["KEYWORD", "KEYBOARD", "BYPASS", "COMPASS", "PASSENGER", "TOKENIZER"];
+        let name = ORDINARY.iter().fold(name.to_uppercase(), |name, word| name.replace(word, "_"));
+        MARKS.iter().any(|mark| name.contains(mark)) || (value.contains("://") && value.contains('@'))
     }
 
     pub fn add(&mut self, value: &str) {
@@ -128,6 +130,15 @@ impl Secrets {
         let forms = value.lines().chain([as_json.trim_matches('"')]).map(str::trim);
         self.0.extend(forms.filter(|form| form.len() >= Self::SHORTEST).map(String::from));
         self.0.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    }
+
+    pub fn hide_in(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.hide(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.hide_in(field)),
+            _ => {}
+        }
     }
 
     pub fn hide(&self, text: &str) -> String {

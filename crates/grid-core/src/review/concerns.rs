@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Point, Severity};
-use crate::{config, text::name_some};
+use crate::{config, guard::CANONICAL, text::name_some};
 
 #[rustfmt::skip]
 const TEST_STARTS: [&str; 12] = [
@@ -37,6 +37,8 @@ pub struct Concerns {
     pub tests_gained: i64,
     pub skipping: BTreeSet<String>,
     pub checking: BTreeSet<String>,
+    #[serde(default)]
+    pub canonical: BTreeSet<String>,
     pub has_checks: bool,
 }
 
@@ -57,6 +59,8 @@ impl Concerns {
         }
         let does_checking =
             |path: &&str| *path == config::FILE_NAME || CI_STARTS.iter().any(|start| path.starts_with(start));
+        self.canonical
+            .extend(old_path.into_iter().chain(path).filter(|path| path.starts_with(CANONICAL)).map(String::from));
         self.checking.extend(old_path.into_iter().chain(path).filter(does_checking).map(String::from));
     }
 
@@ -81,6 +85,7 @@ impl Concerns {
             ("This change deletes tests", lost),
             ("This change skips tests", files(|one| one.skipping.iter().collect())),
             ("This change edits how the project is checked", files(|one| one.checking.iter().collect())),
+            ("This change edits the canonical docs", files(|one| one.canonical.iter().collect())),
         ];
         let point = |(headline, files): (_, Vec<_>)| {
             let names = name_some(&files).replace(char::is_control, "?");

@@ -1,16 +1,24 @@
 //! A card's file, split so that Grid can change its own keys and leave every other byte alone.
 
-use std::{fmt, ops::Range};
+use std::{collections::BTreeMap, fmt, ops::Range};
 
 use serde::de::IgnoredAny;
 
 use super::{Fields, clean, fields::Written, yaml};
-use crate::Refusal;
+use crate::{Refusal, words::words};
 
 pub const FILE_CAP_BYTES: usize = 4 << 20;
 
 pub fn too_large() -> Refusal {
     Refusal::usage("a card's file is limited to 4 MiB", "keep long material in a file of its own, and link to it")
+}
+
+words! {
+    Note, "key" {
+        Adapter,
+        /// What it was imported from.
+        Origin,
+    }
 }
 
 /// Why a file is not a card, and where.
@@ -155,6 +163,24 @@ impl CardFile {
             let entry = value.as_ref().map(|value| line(key, &format!("{value}{comment}"))).unwrap_or_default();
             self.head.replace_range(span, &entry);
         }
+    }
+
+    /// The front matter's text, and how many lines stand above it.
+    pub fn front_matter(&self) -> (&str, usize) {
+        (&self.head, self.opening.lines().count())
+    }
+
+    /// The value of a key that no gate rests on, so that the file is its only home.
+    pub fn note(&self, key: Note) -> Option<String> {
+        let entry = &self.head[self.entries(key.as_str()).next()?];
+        yaml::read::<BTreeMap<String, String>>(entry).ok()?.into_values().next()
+    }
+
+    /// An empty value takes the key out.
+    pub(crate) fn set_note(&mut self, key: Note, value: &str) {
+        let span = self.entries(key.as_str()).next().unwrap_or(self.head.len()..self.head.len());
+        let entry = line(key.as_str(), &serde_json::Value::from(value.replace(char::is_control, " ")).to_string());
+        self.head.replace_range(span, if value.is_empty() { "" } else { &entry });
     }
 
     /// Where each top-level entry for `key` stands in the front matter, with the lines that continue it.

@@ -8,12 +8,11 @@ mod sections;
 mod yaml;
 
 pub use fields::Fields;
-pub use file::{CardFile, FILE_CAP_BYTES, Flaw, too_large};
+pub use file::{CardFile, FILE_CAP_BYTES, Flaw, Note, too_large};
 pub use merge::merge;
 pub(crate) use merge::union;
 pub use review::{REVIEW_HEADINGS, with_review_block};
-pub(crate) use sections::sealed;
-pub use sections::{Section, last_block, sections, with_item};
+pub use sections::{Section, last_block, sealed, sections, with_item};
 pub use yaml::read_yaml;
 
 /// How deep a plan or a card's front matter may go.

@@ -70,7 +70,7 @@ pub fn with_item(body: &str, name: &str, item: &str) -> String {
 }
 
 /// `text` ending in a blank line, with a code fence or comment that it left open closed, so that a heading can follow.
-pub(crate) fn sealed(text: &str) -> String {
+pub fn sealed(text: &str) -> String {
     let text = text.trim_end();
     if text.is_empty() {
         return String::new();

@@ -32,6 +32,7 @@ pub struct Api {
     takes_usual_token: bool,
     repo: PathBuf,
     token: RefCell<Option<String>>,
+    needs_token: bool,
 }
 
 pub fn escaped(text: &str) -> String {
@@ -59,7 +60,21 @@ impl Api {
         };
         let agent = web_agent(&root);
         let takes_usual_token = !chosen_root.is_empty() || matches!(site, "https://github.com" | "https://gitlab.com");
-        Self { agent, kind, root, site: site.into(), takes_usual_token, repo: repo.into(), token: RefCell::default() }
+        Self {
+            agent,
+            kind,
+            root,
+            site: site.into(),
+            takes_usual_token,
+            repo: repo.into(),
+            token: RefCell::default(),
+            needs_token: true,
+        }
+    }
+
+    /// For what may be public.
+    pub fn or_anonymous(self) -> Self {
+        Self { needs_token: false, ..self }
     }
 
     /// From the environment, the forge's own command, or git's credential helper, in that order.
@@ -120,15 +135,13 @@ impl Api {
             Refusal::failure(format!("{} did not answer: {error}", self.root), "check the network")
         };
         for attempt in 1..=ATTEMPTS {
-            let token = self
-                .token
-                .take()
-                .or_else(|| self.find_token())
-                .ok_or_else(|| self.signed_out("there are no credentials"))?;
-            let request = Request::builder()
-                .method(&method)
-                .uri(format!("{}{path}", self.root))
-                .header("authorization", format!("Bearer {token}"));
+            let token = self.token.take().or_else(|| self.find_token());
+            let request = Request::builder().method(&method).uri(format!("{}{path}", self.root));
+            let request = match &token {
+                Some(token) => request.header("authorization", format!("Bearer {token}")),
+                None if self.needs_token => return Err(self.signed_out("there are no credentials")),
+                None => request,
+            };
             let sent = match body {
                 Some(body) => request
                     .header("content-type", "application/json")
@@ -152,7 +165,7 @@ impl Api {
                         format!("wait {seconds} s"),
                     ));
                 }
-                _ => return Ok(response).inspect(|_| *self.token.borrow_mut() = Some(token)),
+                _ => return Ok(response).inspect(|_| *self.token.borrow_mut() = token),
             }
         }
         Err(self.signed_out("no request was accepted"))

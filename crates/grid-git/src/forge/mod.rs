@@ -3,6 +3,7 @@
 pub(crate) mod api;
 mod github;
 mod gitlab;
+pub(crate) mod issue;
 
 use grid_core::{
     Checkout, ForgeKind, ObjectId, Refusal, Settings, Step,

@@ -88,7 +88,9 @@ CREATE TABLE deliveries (
     agent INTEGER NOT NULL,
     thread INTEGER NOT NULL,
     message INTEGER NOT NULL,
-    about TEXT NOT NULL
+    about TEXT NOT NULL,
+    -- Its agent has replied in the middle of the turn.
+    is_answered INTEGER NOT NULL
 );
 CREATE INDEX deliveries_by_agent ON deliveries (agent);
 CREATE INDEX deliveries_by_thread ON deliveries (thread, agent);
@@ -103,3 +105,19 @@ CREATE TABLE schedules (
     UNIQUE (agent, recurrence)
 );
 CREATE INDEX schedules_by_time ON schedules (next_at);
+
+-- What each imported card was in its own tracker. Its file says so too, so a rebuild finds it again.
+CREATE TABLE origins (origin TEXT NOT NULL, card INTEGER NOT NULL, PRIMARY KEY (origin, card)) WITHOUT ROWID;
+
+CREATE TABLE counts (project TEXT NOT NULL, stage TEXT NOT NULL, cards INTEGER NOT NULL, PRIMARY KEY (project, stage)) WITHOUT ROWID;
+INSERT INTO counts SELECT project, stage, count(*) FROM cards GROUP BY project, stage;
+CREATE TRIGGER count_filed AFTER INSERT ON cards BEGIN
+    INSERT INTO counts VALUES (new.project, new.stage, 1) ON CONFLICT DO UPDATE SET cards = cards + 1;
+END;
+CREATE TRIGGER count_moved AFTER UPDATE OF stage ON cards WHEN old.stage != new.stage BEGIN
+    UPDATE counts SET cards = cards - 1 WHERE project = old.project AND stage = old.stage;
+    INSERT INTO counts VALUES (new.project, new.stage, 1) ON CONFLICT DO UPDATE SET cards = cards + 1;
+END;
+CREATE TRIGGER count_removed AFTER DELETE ON cards BEGIN
+    UPDATE counts SET cards = cards - 1 WHERE project = old.project AND stage = old.stage;
+END;

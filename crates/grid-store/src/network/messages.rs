@@ -110,7 +110,7 @@ impl Txn<'_> {
 
     pub(super) fn deliver(&mut self, agent: i64, thread: i64, message: i64, about: &About) -> Answer<()> {
         self.own.woken.push(agent);
-        let sql = "INSERT INTO deliveries SELECT NULL, id, ?, ?, ? FROM agents WHERE id = ?";
+        let sql = "INSERT INTO deliveries SELECT NULL, id, ?, ?, ?, 0 FROM agents WHERE id = ?";
         self.read.execute(sql, params![thread, message, to_json(about)?, agent]).map(drop)
     }
 

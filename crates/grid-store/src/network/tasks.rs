@@ -100,6 +100,11 @@ impl Txn<'_> {
             self.read.execute("UPDATE tasks SET status = 'open', origin = ? WHERE id = ?", params![origin, id])?;
         } else if stored.task.status == TaskStatus::Open {
             self.answer(&stored, post, cause, TaskStatus::Answered)?;
+            // Its turn is still running, and a follow-up may be waiting behind it.
+            let sql = "UPDATE deliveries SET is_answered = 1 WHERE id = ? AND thread = ?";
+            if self.read.execute(sql, params![post.cause, id])? > 0 {
+                self.reopen_if_followed_up(id, stored.assignee)?;
+            }
         } else {
             return Err(Refusal::contract(
                 format!("task {id} is already {}", stored.task.status),
@@ -107,6 +112,12 @@ impl Txn<'_> {
             ));
         }
         Ok(self.read.own_task(&post.from, id)?.task)
+    }
+
+    fn reopen_if_followed_up(&self, id: i64, assignee: i64) -> Answer<()> {
+        let sql = "UPDATE tasks SET status = 'open' WHERE id = ?1 AND EXISTS
+                   (SELECT 1 FROM deliveries WHERE thread = ?1 AND agent = ?2 AND NOT is_answered AND about ->> 'kind' = 'task')";
+        self.read.execute(sql, [id, assignee]).map(drop)
     }
 
     fn answer(&mut self, stored: &Stored, post: &Post, cause: Option<Cause>, status: TaskStatus) -> Answer<()> {
@@ -126,12 +137,13 @@ impl Txn<'_> {
     /// Returns the task if this answered it. Settling again changes nothing.
     pub fn settle(&mut self, party: Party, delivery: i64, ending: Ending, now: Millis) -> Answer<Option<Task>> {
         let Some(cause) = self.read.cause(&party, delivery)? else { return Ok(None) };
-        self.read.execute("DELETE FROM deliveries WHERE id = ?", [delivery])?;
+        if self.read.value("DELETE FROM deliveries WHERE id = ? RETURNING is_answered", [delivery])? == Some(true) {
+            return Ok(None);
+        }
         let is_true =
             |sql: &str| Ok::<_, Refusal>(self.read.value::<i64>(sql, params![cause.thread, party.id])?.is_some());
         let waits = is_true("SELECT 1 FROM tasks WHERE origin = ?1 AND opener = ?2 AND status = 'open'")?
             || is_true("SELECT 1 FROM deliveries WHERE thread = ?1 AND agent = ?2 AND about ->> 'kind' = 'answer'")?;
-        let has_more = is_true("SELECT 1 FROM deliveries WHERE thread = ?1 AND agent = ?2")?;
         let open = self
             .read
             .tasks_where("id = ? AND assignee = ? AND status = 'open'", params![cause.thread, party.id])?
@@ -140,8 +152,8 @@ impl Txn<'_> {
         let status = if ending.has_failed { TaskStatus::Failed } else { TaskStatus::Answered };
         let post = Post { from: party, text: ending.text, cause: None, now };
         self.answer(&stored, &post, Some(cause), status)?;
-        if has_more && !waits {
-            self.read.execute("UPDATE tasks SET status = 'open' WHERE id = ?", [cause.thread])?;
+        if !waits {
+            self.reopen_if_followed_up(cause.thread, stored.assignee)?;
         }
         Ok(Some(self.read.own_task(&post.from, cause.thread)?.task))
     }

@@ -1,7 +1,7 @@
 //! One file's diff, unified or split, with its folded context and its comments.
 
 use grid_api::*;
-use grid_core::text::counted;
+use grid_core::{office::Format, text::counted};
 use maud::{Markup, html};
 
 use super::{
@@ -188,7 +188,8 @@ impl Table<'_> {
     fn row(&self, cell: Option<&Cell>, cells: Markup) -> Markup {
         let (line, open) = (cell.map(|cell| cell.line.clone()).unwrap_or_default(), self.step.open);
         let id = line.new.map_or_else(|| format!("old-{}", line.old.unwrap_or(0)), |new| format!("new-{new}"));
-        let commentable = line.new.filter(|_| self.step.is_under_review());
+        let is_text = Format::of(&self.step.file.change.key.path).is_none();
+        let commentable = line.new.filter(|_| is_text && self.step.is_under_review());
         let comments: Vec<_> = self.comments.iter().filter(|comment| Some(comment.line) == line.new).collect();
         let writing = commentable.filter(|new| open.params.comment == Some(*new));
         html! {

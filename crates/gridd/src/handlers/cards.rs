@@ -95,11 +95,12 @@ commands! {
 
 impl Handle for EditCard {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CardReply, Refusal> {
-        let Self { card, title, kind, difficulty: rung, blocked_by } = self;
+        let Self { card, title, kind, difficulty: rung, blocked_by, adapter } = self;
+        let adapter = adapter.map(|id| daemon.adapter(&daemon.card(card.clone())?.slug.project, &id)).transpose()?;
         let slugs = |cards: Vec<CardRef>| {
             cards.into_iter().map(|card| Ok(daemon.card(card)?.slug)).collect::<Result<_, Refusal>>()
         };
-        let changes = Changes { title, kind, rung, blocked_by: blocked_by.map(slugs).transpose()? };
+        let changes = Changes { title, kind, rung, adapter, blocked_by: blocked_by.map(slugs).transpose()? };
         daemon.answer_to(card, actor, Command::Describe(changes)).await
     }
 }

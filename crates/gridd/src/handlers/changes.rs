@@ -24,8 +24,11 @@ impl Daemon {
             return git.known_diff(&card.slug, id);
         }
         let work = git.work(card).await?;
+        let kept = |version| self.store.layout.kept_version(&card.slug, version);
+        let proposals = card.proposals.iter().map(|one| Ok((one.clone(), [kept(&one.before)?, kept(&one.after)?])));
+        let proposals: &Vec<_> = &proposals.collect::<Result<_, Refusal>>()?;
         if !card.landed.is_empty() && !work.iter().any(Work::is_unlanded) {
-            return git.diff(&card.slug, git.landed_ranges(card).await?).await;
+            return git.diff(&card.slug, git.landed_ranges(card).await?, proposals).await;
         }
         let mut parts: Vec<_> = card.checkouts.iter().zip(work.into_iter().map(|work| work.snapshot)).collect();
         if let Some(entry) = state.ledger.last().filter(|_| parts.is_empty()) {
@@ -36,19 +39,19 @@ impl Daemon {
             let since = state.review.decided_on.iter().find(|seen| since_review && seen.repo == checkout.repo);
             ranges.push(git.range(snapshot, checkout, since).await?);
         }
-        git.diff(&card.slug, ranges).await
+        git.diff(&card.slug, ranges, proposals).await
     }
 }
 
 impl Handle for ListChanges {
     async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<ChangeList, Refusal> {
         let state = daemon.state(&daemon.card(self.card)?.slug)?;
-        let Diff { id, ranges, files } = daemon.diff(&state, self.diff.as_deref(), self.since_review).await?;
+        let Diff { id, ranges, files, proposed } = daemon.diff(&state, self.diff.as_deref(), self.since_review).await?;
         let standing =
             state.review.verdicts.iter().filter(|verdict| verdict.decision != FileDecision::Skip || !verdict.is_sent);
         let verdicts: HashMap<_, _> = standing.map(|verdict| (&verdict.file, verdict.decision)).collect();
         let (snapshots, handed_in): (Vec<_>, _) =
-            (ranges.into_iter().map(|range| range.to).collect(), &state.card.handed_in);
+            (ranges.into_iter().map(|range| range.to).chain(proposed).collect(), &state.card.put_forward());
         let mut list = ChangeList {
             card: state.card.slug.clone(),
             diff: id,
@@ -142,6 +145,9 @@ impl Handle for CommentOnLine {
         let state = daemon.state(&daemon.card(card.clone())?.slug)?;
         let diff = daemon.diff(&state, diff.as_deref(), false).await?;
         let file = &named(&state.card, &diff, &path)?.key;
+        if grid_core::office::Format::of(&file.path).is_some() {
+            return Err(Refusal::usage(format!("{} has no lines", file.path), "use grid review file, with --note"));
+        }
         let snapshot =
             &diff.ranges.iter().find(|range| range.to.repo == file.repo).expect("a file is of some range").to;
         let lines = daemon.repositories.lines_in(snapshot, &file.path).await.unwrap_or(0);

@@ -16,9 +16,10 @@ impl Handle for FileCard {
         let parent = self.parent.as_ref().map(slug_of).transpose()?;
         let blocked_by = self.blocked_by.iter().map(slug_of).collect::<Result<_, _>>()?;
         let project = project_for(&self, parent.as_ref(), daemon, actor)?;
+        let adapter = self.adapter.as_ref().map(|id| daemon.adapter(&project, id)).transpose()?;
         let (kind, rung) = (self.kind.unwrap_or_default(), self.difficulty.unwrap_or_default());
         let (body, stage, base) = (self.body, self.stage, self.base);
-        let new = NewCard { title, body, kind, rung, stage, base, parent, blocked_by, ..NewCard::default() };
+        let new = NewCard { title, body, kind, rung, stage, base, parent, blocked_by, adapter, ..NewCard::default() };
         let mut first: Option<Card> = None;
         for new in new.attempted(self.attempts, &self.agents)? {
             let attempt = first.as_ref().map(|first| Attempt::After(first.slug.clone())).or(new.attempt.clone());

@@ -118,6 +118,7 @@ impl World {
                 Outcome::WorktreesReady
             }
             Effect::Sync => self.sync(card),
+            Effect::ReplaceSources => Outcome::SourcesReplaced { refusal: None },
             Effect::CleanUp { discard, keep_branch } => self.clean_up(card, *discard, *keep_branch),
             Effect::Restore { saved } => {
                 self.seen.push(Seen::Undo);

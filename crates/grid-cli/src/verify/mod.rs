@@ -1,5 +1,7 @@
 //! `grid verify …`
 
+mod outside;
+
 use grid_api::{ListRows, ReportRow, RowList, RunRow, VerifyAgain};
 use grid_core::{
     CardRef, Refusal,
@@ -49,6 +51,8 @@ pub enum Verb {
     },
     /// Ask the verifier to run every row again
     Rerun(OneCard),
+    #[command(flatten)]
+    Outside(outside::Verb),
 }
 
 impl Verb {
@@ -57,6 +61,7 @@ impl Verb {
             Verb::Rerun(OneCard { card }) => {
                 return answer_move(cx, &cx.call(&VerifyAgain { card })?, "is being verified again in");
             }
+            Verb::Outside(verb) => return verb.run(cx),
             Verb::Ls { card } => (cx.call(&ListRows { card: cx.card(card)? })?, None),
             Verb::Report { id, result: status, evidence, kind, card } => (
                 cx.call(&ReportRow {

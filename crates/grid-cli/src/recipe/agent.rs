@@ -1,0 +1,106 @@
+//! One step of a recipe, done by the configured agent. No daemon is involved, so nobody can be asked.
+
+use std::{path::Path, time::Duration};
+
+use grid_agents::{
+    Acp, Claude, Environment, Launcher, Line, Program, Report, Reports, Runtime as _, ShellCommand, Turn,
+};
+use grid_core::{
+    Project, Refusal, Role, Runtime, Settings, TurnEnd,
+    matrix::Choice,
+    permission::{Policy, Rule},
+    recipe::Step,
+};
+use tokio::sync::mpsc;
+
+use crate::context::{Context, block_on, this_program};
+
+const LONGEST_STEP: Duration = Duration::from_secs(1800);
+/// Its app-server's hooks need the daemon, so its own sandbox confines it instead.
+const CODEX: &str =
+    r#"exec codex exec --sandbox workspace-write --skip-git-repo-check ${GRID_MODEL:+--model="$GRID_MODEL"} -"#;
+
+pub struct Agent {
+    settings: Settings,
+    rules: Vec<Rule>,
+}
+
+impl Agent {
+    /// None on the manual runtime.
+    pub fn configured(cx: &Context) -> Result<Option<Self>, Refusal> {
+        let projects = cx.projects()?;
+        let project = cx.project_here().and_then(|name| projects.get().project(&name).ok().cloned());
+        let (settings, rules) =
+            (projects.settings(project.as_ref()), project.as_ref().map_or_else(Rule::built_in, Project::rules));
+        Ok((settings.runtime != Runtime::Manual).then_some(Self { settings, rules }))
+    }
+
+    /// It works in the run's folder.
+    pub fn take(&self, root: &Path, folder: &Path, step: &Step, prompt: &str) -> Result<TurnEnd, Refusal> {
+        let scratch = tempfile::tempdir().map_err(|error| Refusal::file(&std::env::temp_dir(), error))?;
+        let (launcher, output) =
+            (Launcher::open(this_program()?, scratch.path().join("run"))?, folder.join(&step.output));
+        let env =
+            Environment::ordinary().passing(&grid_git::config(root)?.env.pass).with("GRID_RECIPE_OUTPUT", &output);
+        let own = scratch.path().join("own");
+        std::fs::create_dir(&own).map_err(|error| Refusal::file(&own, error))?;
+        let turn = Turn {
+            worktrees: vec![folder.into()],
+            folder: own.clone(),
+            attachments: own.clone(),
+            env: env.with("GRAIN_RECIPE_OUTPUT", &output).with("GRAIN_RECIPE_RUN_DIR", folder),
+            choice: Choice { model: step.model.clone(), ..Choice::default() },
+            opening: format!(
+                "You are the writer for a step of a recipe.\n{prompt}\n\nWrite the result to {}, and change nothing else.",
+                output.display()
+            ),
+            mail: Vec::new(),
+            conversation: None,
+            counted: Some(Default::default()),
+            transcript: scratch.path().join("transcript.log"),
+            secrets: Default::default(),
+        };
+        let (rules, trust) = (self.rules.clone(), self.settings.trust);
+        let (worktrees, bases, own_commands, grants) = (turn.worktrees.clone(), Vec::new(), Vec::new(), Vec::new());
+        let policy =
+            Policy { role: Role::Builder, worktrees, folder: Some(own), bases, own_commands, trust, rules, grants };
+        let ended = block_on(self.attend(&launcher, turn, &policy));
+        launcher.close();
+        ended
+    }
+
+    async fn attend(&self, launcher: &Launcher, turn: Turn, policy: &Policy) -> TurnEnd {
+        let ((stop, messages), (reports, mut reported)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        let line = Line::unhooked(messages, Reports(reports)).await;
+        let run = async {
+            match self.settings.runtime {
+                Runtime::Claude | Runtime::Tmux => Claude::default().run(launcher, turn, line).await,
+                Runtime::Codex => {
+                    ShellCommand(CODEX.into())
+                        .run(launcher, Turn { env: Program::CODEX.env(turn.env.clone()), ..turn }, line)
+                        .await
+                }
+                Runtime::Command => ShellCommand(self.settings.agent_command.0.clone()).run(launcher, turn, line).await,
+                runtime => {
+                    Acp { runtime, command: self.settings.acp_command.0.clone() }.run(launcher, turn, line).await
+                }
+            }
+        };
+        let answer = async move {
+            let _running = stop;
+            while let Some(report) = reported.recv().await {
+                match report {
+                    Report::Rule { call, reply } => drop(reply.send(policy.rule(&call))),
+                    Report::Ask(asking) => {
+                        drop(asking.reply.send(Err("Nobody can be asked. Go on without it.".into())))
+                    }
+                    _ => {}
+                }
+            }
+        };
+        match tokio::join!(run, tokio::time::timeout(LONGEST_STEP, answer)) {
+            (_, Err(_)) => TurnEnd::Failed { cause: "it took over 30 minutes".into() },
+            (end, Ok(())) => end,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Proposals for files outside git. They are fixed once the card is handed in, and applied only once it is approved.
+
+use super::{Draft, Ruled};
+use crate::{Effect, Event, Flight, Refusal, Stage, office::Proposal};
+
+impl Draft<'_> {
+    pub(super) fn propose(&mut self, proposal: &Proposal) -> Ruled {
+        self.be_at_rest(false)?;
+        let (slug, stage) = (self.slug(), self.card().stage);
+        if let Some(parent) = &self.card().parent {
+            let message = format!("{slug} is a subcard, and its work is approved with {parent}");
+            return Err(Refusal::contract(message, format!("pass --card {parent}")).into());
+        }
+        if stage > Stage::Doing {
+            let message = format!("{slug} is in {stage}, where its work cannot change");
+            return Err(Refusal::contract(message, format!("grid card move {slug} doing")).into());
+        }
+        self.emit(Event::Proposed { proposal: Proposal { is_applied: false, ..proposal.clone() } });
+        Ok(())
+    }
+
+    /// Returns whether there was anything to start. The caller has seen to the approval.
+    pub(super) fn start_replacing(&mut self, then_close: bool) -> bool {
+        let is_due = self.card().has_proposals();
+        if is_due {
+            self.emit(Event::ReplacingStarted { then_close });
+            self.effect(Effect::ReplaceSources);
+        }
+        is_due
+    }
+
+    pub(super) fn sources_replaced(&mut self, refusal: Option<&Refusal>) -> Ruled {
+        let Some(Flight::Replacing { then_close }) = self.card().flight else { return Ok(()) };
+        if let Some(refusal) = refusal {
+            self.hold(refusal.clone());
+            return Ok(());
+        }
+        self.emit(Event::SourcesReplaced);
+        self.keep();
+        if then_close {
+            self.close();
+            return Ok(());
+        }
+        self.deliver(&self.work()?)
+    }
+}

@@ -1,0 +1,44 @@
+//! Filing another tracker's items, each once.
+
+use grid_core::{Command, Facts, NewCard, Refusal, Slug, import::Imported};
+use rusqlite::params;
+
+use crate::{Reader, Target, Txn, txn::to_json};
+
+pub enum Arrival {
+    /// With whether it kept all of its links.
+    Filed(Slug, bool),
+    Known(Slug),
+    Refused(Refusal),
+}
+
+impl Reader {
+    /// The card of these projects that came from there.
+    pub fn of_origin(&self, projects: &[String], origin: &str) -> Result<Option<Slug>, Refusal> {
+        let sql = "SELECT number, project FROM origins JOIN cards ON number = card
+                   WHERE origin = ? AND +project IN (SELECT value FROM json_each(?))";
+        let slug = |row: &rusqlite::Row| Ok(Slug { number: row.get(0)?, project: row.get(1)? });
+        Ok(self.rows(sql, params![origin, to_json(&projects)?], slug)?.pop())
+    }
+}
+
+impl Txn<'_> {
+    pub fn import(&mut self, project: &str, card: Imported, facts: &Facts) -> Result<Arrival, Refusal> {
+        let Imported { origin, title, body, kind, stage, adapter, parent, blocked_by } = card;
+        let projects = self.projects.get().names_of(project);
+        let find = |origin: &String| self.read.of_origin(&projects, origin).transpose();
+        if let Some(known) = find(&origin) {
+            return known.map(Arrival::Known);
+        }
+        let links = parent.iter().chain(&blocked_by).count();
+        let (parent, blocked_by) = (
+            parent.as_ref().and_then(find).transpose()?,
+            blocked_by.iter().filter_map(find).collect::<Result<_, _>>()?,
+        );
+        let new = NewCard { title, body, kind, stage: Some(stage), adapter, parent, blocked_by, ..NewCard::default() };
+        let decided = self.submit(&Target::New(project.into()), &Command::Import { new, origin }, facts)?;
+        let crate::Decided { card, refusal, .. } = decided.expect("an import needs no fact");
+        let kept = card.parent.iter().chain(&card.blocked_by).count();
+        Ok(refusal.map_or(Arrival::Filed(card.slug, kept == links), Arrival::Refused))
+    }
+}
