@@ -28,7 +28,7 @@ fn follow(grid: &Grid, card: &str) -> Vec<String> {
                 Run::of(grid.command("").args(&words)).ok();
             }
             action => {
-                if action == "work" {
+                if action == "work" && next["stage"] == "doing" {
                     grid.worktree(1).write("b.txt", "two\n");
                 }
                 as_agent(grid, &words).ok();

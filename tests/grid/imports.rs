@@ -116,6 +116,15 @@ fn tables_from_jira_and_linear_read_the_same_however_they_were_saved() {
 }
 
 #[test]
+fn an_open_quote_is_refused_and_only_a_date_ends_a_card() {
+    let grid = Grid::shop();
+    let open = grid.scratch("open.csv", "ID,Title,Description\n1,Alpha,\"oops\n2,Beta,fine\n");
+    grid.run(&format!("import csv {open} --project shop")).refused(2, "open.csv:2: a quote is never closed");
+    import(&grid, "csv", "ends.csv", "Title,Completed\nA,50%\nB,3 of 4\nC,2026-03-01\nD,1/Mar/26 9:00 AM\n");
+    assert_eq!(board(&grid), ["A inbox task", "B inbox task", "C close task", "D close task"]);
+}
+
+#[test]
 fn github_issues_keep_their_comments_and_two_repositories_do_not_collide() {
     let grid = Grid::shop();
     for (repo, state) in [("a", "OPEN"), ("b", "CLOSED")] {

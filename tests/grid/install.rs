@@ -101,3 +101,13 @@ fn each_way_of_installing_gives_a_grid_that_passes_the_tour() {
         assert!(fs::metadata(grid.root.join("share").join(name)).unwrap().len() > 100, "{name}");
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_service_runs_this_program_with_this_home() {
+    let grid = Grid::under("100% mine");
+    let unit = read(grid.data("service install")["unit"].as_str().unwrap());
+    assert_has(&unit, &format!("ExecStart=\"@{}\" gridd\n", env!("CARGO_BIN_EXE_grid")));
+    assert_has(&unit, &format!("Environment=\"GRID_HOME={}\"\n", grid.home.display()).replace('%', "%%"));
+    assert!(grid.repo.home.join(".config/systemd/user/gridd.service").exists());
+}

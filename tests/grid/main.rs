@@ -37,6 +37,8 @@ mod receipts;
 mod recipes;
 mod review;
 mod rounds;
+mod runners;
+mod sandbox;
 mod saved_forms;
 mod slips;
 mod standing;

@@ -113,6 +113,30 @@ mod peers {
     }
 
     #[test]
+    fn exports_never_collide_and_a_proposal_whose_source_is_gone_can_be_withdrawn() {
+        let grid = in_plain_folder();
+        let export = |cell| {
+            grid.data(&format!("office spreadsheet export --source report.xlsx --set Sales!B2={cell}"))["review_bundle"]
+                ["artifact_paths"][1]
+                .take()
+        };
+        let [first, second] =
+            [7, 8].map(export).map(|path| seen(&grid, path.as_str().unwrap().as_ref())["Sales!B2"][0].take());
+        assert_eq!([first, second], [7, 8]);
+
+        grid.ok("office spreadsheet propose --source report.xlsx --set Sales!B2=9");
+        grid.ok("office docx propose --source brief.docx --replace today=now");
+        fs::remove_file(grid.repo.join("brief.docx")).unwrap();
+        grid.finish(1);
+        grid.run("review approve 1").refused(4, "brief.docx is gone");
+        grid.ok("card move 1 doing");
+        grid.ok("office withdraw --source brief.docx");
+        grid.run("office withdraw --source brief.docx").refused(3, "proposes nothing");
+        grid.approve(1);
+        assert_eq!(seen(&grid, &grid.repo.join("report.xlsx"))["Sales!B2"][0], 9);
+    }
+
+    #[test]
     fn an_export_or_a_rejected_card_leaves_the_source_and_a_harmful_edit_is_refused() {
         let grid = in_plain_folder();
         let (source, propose) = (grid.repo.join("report.xlsx"), "office spreadsheet propose --source report.xlsx");
@@ -123,6 +147,7 @@ mod peers {
             ("--set Sales!E1=1", 4, "hidden in the merged cells D1:E1"),
             ("--set Sales!B1=Total", 4, "a table's header"),
             ("--formula Sales!C1=Gone!A1", 4, "the reference validator failed"),
+            ("--formula 'Sales!C1=SUM(A1;A2)'", 4, "needs a comma"),
             ("--formula 'Sales!C1=SUM(A1'", 4, "open bracket"),
         ] {
             grid.run(&format!("{propose} {edit}")).refused(status, words);

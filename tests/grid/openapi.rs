@@ -45,7 +45,7 @@ fn schemathesis_finds_no_answer_that_the_description_does_not_allow() {
     // These stop the daemon, replace the cards, wait, or take a path on this machine.
     command.args([
         "--exclude-path-regex",
-        "^/api/(shutdown|demo|events|wait|init|agent/(listen|ask)|plugin/(inspect|install))$",
+        "^/api/(shutdown|demo|events|wait|init|agent/(listen|ask)|runner/add|plugin/(inspect|install))$",
     ]);
     let checks =
         "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,ignored_auth";

@@ -49,6 +49,17 @@ fn an_operator_run_pauses_for_each_output_and_at_its_gate() {
 }
 
 #[test]
+fn a_run_keeps_its_gate_and_its_parameters_and_a_refused_one_never_starts() {
+    let grid = with_memo(Grid::stopped());
+    grid.repo.write("docs/recipes/memo/notes.md", "Take notes.");
+    grid.run("recipe run memo --param topic=hats --mode auto").refused(4, "no agent is set");
+    assert_eq!(grid.data("recipe run memo --param topic=hats")["prompt"], "Take notes.\n\n<topic>\nhats\n</topic>");
+    grid.repo.write("docs/recipes/memo/recipe.yaml", GATED.replace(", gate: review", ""));
+    grid.repo.write("docs/recipes/runs/memo-0001/a.md", "Notes");
+    assert_eq!(grid.data("recipe next")["run"]["status"], "awaiting_gate");
+}
+
+#[test]
 fn an_autonomous_run_resumes_at_the_step_that_failed() {
     let grid = Grid::with_agent(
         r#"case $GRID_RECIPE_OUTPUT in *draft*) [ -e "$HOME/mended" ] || exit 3;; esac; cat >"$GRID_RECIPE_OUTPUT""#,

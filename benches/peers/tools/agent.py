@@ -29,6 +29,8 @@ class Owner:
     def __init__(self, grid: Grid, client: Client, before_agent: str = "") -> None:
         self.grid, self.events = grid, events(client)
         grid.box.write("note.md", NOTE)
+        # No peer has one, and the script reports through a file outside its worktree.
+        grid.run("settings", "set", "sandbox", "off")
         grid.run("settings", "set", "runtime", "command")
         grid.run("settings", "set", "agent.command", f"{before_agent}sh '{SCRIPT}'")
 

@@ -37,6 +37,13 @@ impl Environment {
         self
     }
 
+    /// Without what only describes this machine.
+    pub(crate) fn portable(mut self) -> Self {
+        let own = Self::ordinary().passing(&["CLAUDE_CONFIG_DIR", "CODEX_HOME"]);
+        self.0.retain(|name, value| own.0.get(name) != Some(value));
+        self
+    }
+
     pub fn with(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.0.insert(name.into(), value.into());
         self

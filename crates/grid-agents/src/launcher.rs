@@ -4,7 +4,7 @@ use std::{
     ffi::OsString,
     fmt,
     fs::{self, File},
-    io,
+    io::{self, Write},
     path::{Path, PathBuf},
     process::{ExitStatus, Stdio},
     time::Duration,
@@ -12,11 +12,15 @@ use std::{
 
 use grid_core::Refusal;
 use rustix::process::{Pid, Signal, kill_process};
-use tokio::process::{Child, Command};
+use tokio::{
+    io::AsyncReadExt,
+    process::{Child, Command},
+};
 
 use crate::{
-    Environment,
+    Environment, Site,
     logs::{self, append_to},
+    sandbox::DENIAL,
     supervisor,
 };
 
@@ -28,22 +32,27 @@ pub struct Launch {
     pub env: Environment,
     /// How long it may run on after the daemon has gone, for a step that is worse cut off than finished.
     pub patience: Duration,
+    pub site: Site,
 }
 
 impl Launch {
     pub fn new(argv: impl IntoIterator<Item = impl Into<OsString>>, cwd: &Path, env: Environment) -> Self {
-        Self { argv: argv.into_iter().map(Into::into).collect(), cwd: cwd.into(), env, patience: Duration::ZERO }
+        Self {
+            argv: argv.into_iter().map(Into::into).collect(),
+            cwd: cwd.into(),
+            env,
+            patience: Duration::ZERO,
+            site: Site::default(),
+        }
     }
 
     /// The command that runs this in a terminal, under `grid` as its supervisor. It reads what to run from a file beside
     /// `errors`, so that no secret is among its arguments.
     pub fn in_terminal(self, grid: &Path, errors: &Path) -> io::Result<[OsString; 3]> {
-        let Launch { argv, cwd, env, .. } = self;
+        let Launch { argv, cwd, env, .. } = self.wrapped();
         let order = supervisor::Order {
-            argv,
-            cwd,
-            env: env.with("TERM", "tmux-256color").0.into_iter().collect(),
             errors: errors.into(),
+            ..supervisor::Order::new(argv, cwd, env.with("TERM", "tmux-256color"))
         };
         let mut file = tempfile::NamedTempFile::new_in(errors.with_file_name(""))?;
         serde_json::to_writer(&mut file, &order)?;
@@ -90,7 +99,7 @@ impl fmt::Display for Ended {
 pub struct Launcher {
     /// This program, which is also the supervisor.
     pub program: PathBuf,
-    folder: PathBuf,
+    pub(crate) folder: PathBuf,
     lifeline: File,
 }
 
@@ -114,12 +123,34 @@ impl Launcher {
     }
 
     pub(crate) fn spawn(&self, launch: &Launch, [stdin, stdout, stderr]: [Stdio; 3]) -> io::Result<Process> {
-        let mut command = Command::new(&self.program);
+        let (mut command, launch) = (Command::new(&self.program), launch.wrapped());
         command.arg0(supervisor::NAME).arg(&self.folder).arg(std::process::id().to_string());
         command.arg(launch.patience.as_millis().to_string()).args(&launch.argv);
         command.current_dir(&launch.cwd).env_clear().envs(&launch.env.0);
         let child = command.stdin(stdin).stdout(stdout).stderr(stderr).spawn();
         child.map(Process).map_err(|error| io::Error::other(format!("{error}, in {}", launch.cwd.display())))
+    }
+
+    /// What a short command prints, or else how it failed.
+    pub async fn output(&self, launch: &Launch, input: Stdio) -> Result<String, String> {
+        const LONGEST: Duration = Duration::from_secs(600);
+        const MOST_BYTES: u64 = 8 << 20;
+        let run = async {
+            let mut process = self.spawn(launch, [input, Stdio::piped(), Stdio::piped()])?;
+            let (stdout, stderr) = process.0.stdout.take().zip(process.0.stderr.take()).expect("both were piped");
+            let (mut stdout, mut stderr) = (stdout.take(MOST_BYTES), stderr.take(MOST_BYTES));
+            let [mut printed, mut complaint] = [Vec::new(), Vec::new()];
+            let read = async { tokio::try_join!(stdout.read_to_end(&mut printed), stderr.read_to_end(&mut complaint)) };
+            let ended = match tokio::time::timeout(LONGEST, read).await {
+                Ok(read) => read.map(|_| process.wait())?.await,
+                Err(_) => (process.stop().await, Ended::TimedOut(LONGEST)).1,
+            };
+            io::Result::Ok((ended, [printed, complaint].map(|bytes| String::from_utf8_lossy(&bytes).into_owned())))
+        };
+        match run.await.map_err(|error| error.to_string())? {
+            (ended, [printed, _]) if ended.is_success() => Ok(printed),
+            (ended, [_, complaint]) => Err(format!("it {ended}: {}", grid_core::text::cut(complaint.trim(), 1000))),
+        }
     }
 
     /// Runs to the end or the timeout, with its output in a new file at `log`.
@@ -143,7 +174,10 @@ impl Launcher {
             Err(error) => return Some(Ended::NotStarted(error.to_string())),
         };
         let ended = tokio::select! {
-            ended = process.wait() => return Some(ended),
+            ended = process.wait() => {
+                explain_denial(&launch.site, &ended, log);
+                return Some(ended);
+            }
             () = tokio::time::sleep(timeout) => Some(Ended::TimedOut(timeout)),
             () = stop => None,
             never = logs::keep_short(log) => match never {},
@@ -153,7 +187,17 @@ impl Launcher {
     }
 }
 
+/// The kernel's own words do not say who refused.
+pub(crate) fn explain_denial(site: &Site, ended: &Ended, log: &Path) {
+    let is_denied =
+        || ["read-only file system", "erofs"].iter().any(|words| logs::tail(log, 40).to_lowercase().contains(words));
+    if site.sandbox.is_some() && !ended.is_success() && is_denied() {
+        let _ = append_to(log).and_then(|mut log| writeln!(log, "{DENIAL}"));
+    }
+}
+
 /// A running supervisor. It exits only after all of its descendants have.
+#[derive(Debug)]
 pub(crate) struct Process(pub Child);
 
 impl Process {
@@ -166,7 +210,7 @@ impl Process {
         self.wait().await
     }
 
-    fn terminate(&self) {
+    pub fn terminate(&self) {
         if let Some(pid) = self.0.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
             let _ = kill_process(pid, Signal::TERM);
         }

@@ -22,7 +22,8 @@ pub struct Piped {
 impl Piped {
     pub fn start(launcher: &Launcher, launch: &Launch, turn: &Turn) -> io::Result<(Self, ChildStdin, ChildStdout)> {
         let errors = append_to(&turn.transcript).map(|_| turn.errors())?;
-        let mut process = launcher.spawn(launch, [Stdio::piped(), Stdio::piped(), File::create(&errors)?.into()])?;
+        let mut process = launcher
+            .spawn(&launch.clone().at(&turn.site), [Stdio::piped(), Stdio::piped(), File::create(&errors)?.into()])?;
         let (stdin, stdout) = process.0.stdin.take().zip(process.0.stdout.take()).expect("both were piped");
         Ok((Self { process, errors }, stdin, stdout))
     }

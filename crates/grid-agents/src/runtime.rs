@@ -6,7 +6,7 @@ use grid_core::{Millis, TurnEnd, matrix::Choice, network::definition::Secrets, s
 use serde_json::Value;
 use tokio::sync::{OwnedMutexGuard, mpsc, oneshot};
 
-use crate::{Environment, Launcher, Reports};
+use crate::{Environment, Launcher, Reports, Site};
 
 pub trait Runtime {
     /// Runs one turn. When this returns, the turn has no process left, unless its session has a window.
@@ -33,6 +33,8 @@ pub struct Turn {
     pub transcript: PathBuf,
     /// What must stay out of it.
     pub secrets: Secrets,
+    /// Where it runs. The folders above are as they are named there.
+    pub site: Site,
 }
 
 impl Turn {

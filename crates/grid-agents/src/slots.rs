@@ -29,6 +29,12 @@ impl Slots {
         self.0.send_modify(|line| line.capacity = capacity);
     }
 
+    /// How many are running or waiting.
+    pub fn demand(&self) -> usize {
+        let line = self.0.borrow();
+        line.taken + line.waiting.len()
+    }
+
     /// A lower `rank` goes first, and equal ranks in the order they came. The place is taken at once, not when polled.
     pub fn take(&self, rank: i64) -> impl Future<Output = Slot> + use<> {
         let mut slot = Slot { line: self.0.clone(), ticket: (rank, 0) };

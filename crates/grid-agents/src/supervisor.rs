@@ -7,17 +7,22 @@ use std::{
     collections::HashMap,
     ffi::OsString,
     fs::{self, File},
-    io::{self, Write},
+    io::{self, BufRead, Write},
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{Command, ExitCode},
     time::{Duration, Instant},
 };
 
-use rustix::process::{self, Pid, Signal, WaitOptions};
+use rustix::{
+    event::{PollFd, PollFlags, poll},
+    process::{self, Pid, Signal, WaitOptions},
+};
 use serde::{Deserialize, Serialize};
 use signal_hook::{consts::signal, iterator::Signals};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+
+use crate::{Environment, Sandbox};
 
 /// The name under which the `grid` binary acts as a supervisor.
 pub const NAME: &str = "grid-supervisor";
@@ -36,18 +41,37 @@ const NOT_FOUND: u8 = 127;
 /// The first argument that makes it the supervisor of a terminal, whatever its name.
 pub const IN_TERMINAL: &str = "--supervise-terminal";
 
-/// What to run in a terminal.
+/// The same, on a runner.
+pub const ON_RUNNER: &str = "--supervise-on-runner";
+/// What Slurm tells a job about itself.
+const JOB_VARIABLES: [&str; 4] = ["SLURM_JOB*", "SLURM_CPUS*", "SLURM_MEM*", "CUDA_VISIBLE_DEVICES"];
+/// Lines that a supervisor gives its child, ahead of its own standard input.
+pub(crate) const ORDERS_VARIABLE: &str = "GRID_ORDERS";
+
+/// What to run in a terminal, or on a runner.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Order {
     pub argv: Vec<OsString>,
     pub cwd: PathBuf,
     pub env: Vec<(OsString, OsString)>,
     pub errors: PathBuf,
+    pub sandbox: Option<Sandbox>,
+    pub lock: Option<PathBuf>,
+}
+
+impl Order {
+    pub fn new(argv: Vec<OsString>, cwd: PathBuf, env: Environment) -> Self {
+        Self { argv, cwd, env: env.0.into_iter().collect(), errors: PathBuf::new(), sandbox: None, lock: None }
+    }
 }
 
 pub fn main(args: &[OsString]) -> ExitCode {
     let supervised = match args {
         [flag, order] if flag == IN_TERMINAL => supervise_terminal(order.as_ref()),
+        [flag] if flag == ON_RUNNER => supervise_on_runner(),
+        [flag, _] if flag == ON_RUNNER => {
+            writeln!(io::stdout(), "{}", Sandbox::fault().unwrap_or_default()).map(|()| 0)
+        }
         _ => supervise(args),
     };
     ExitCode::from(supervised.unwrap_or_else(|error| {
@@ -76,12 +100,58 @@ fn supervise(args: &[OsString]) -> io::Result<u8> {
         let _ = process::kill_process(process::getpid(), Signal::TERM);
     });
 
-    watch(Command::new(program).args(args).process_group(0), signals)
+    let mut command = Command::new(program);
+    if let Some(orders) = std::env::var_os(ORDERS_VARIABLE) {
+        let (from, mut to) = io::pipe()?;
+        command.stdin(from).env_remove(ORDERS_VARIABLE);
+        std::thread::spawn(move || to.write_all(orders.as_encoded_bytes()).and_then(|()| relay(&mut to)));
+    }
+    watch(command.args(args).process_group(0), signals)
+}
+
+/// `io::copy` would splice, and a splice that waits on one pipe holds the other's lock.
+fn relay(to: &mut impl Write) -> io::Result<()> {
+    let mut input = io::stdin().lock();
+    while let bytes @ [_, ..] = input.fill_buf()? {
+        let length = to.write_all(bytes).map(|()| bytes.len())?;
+        input.consume(length);
+    }
+    Ok(())
+}
+
+/// Its order is the first line of its input. It ends everything once nobody reads its output, as when the connection is cut.
+fn supervise_on_runner() -> io::Result<u8> {
+    let (mut line, mut byte) = (Vec::new(), [0]);
+    // Unbuffered, since the rest is the child's.
+    while rustix::io::read(io::stdin(), &mut byte)? == 1 && byte != *b"\n" {
+        line.extend(byte);
+    }
+    let Order { argv, cwd, env, sandbox, lock, .. } = serde_json::from_slice(&line)?;
+    let (signals, _held) = (Signals::new(HEEDED)?, lock.as_deref().map(take_over).transpose()?);
+    std::thread::spawn(|| {
+        while poll(&mut [PollFd::new(&io::stdout(), PollFlags::empty())], None).is_err() {}
+        process::kill_process(process::getpid(), Signal::TERM)
+    });
+    let env = Environment(Environment::ordinary().passing(&JOB_VARIABLES).0.into_iter().chain(env).collect());
+    let argv = [sandbox.map(|sandbox| sandbox.argv(&env, &cwd)).unwrap_or_default(), argv].concat();
+    let mut command = Command::new(argv.first().ok_or(io::ErrorKind::InvalidInput)?);
+    watch(command.args(&argv[1..]).current_dir(cwd).env_clear().envs(env.0).process_group(0), signals)
+}
+
+/// A host that never learnt of a lost connection still runs the last turn.
+fn take_over(path: &Path) -> io::Result<File> {
+    let mut lock = File::options().append(true).create(true).open(path)?;
+    if lock.try_lock().is_err() {
+        let holder = fs::read_to_string(path)?.parse().ok().and_then(Pid::from_raw);
+        let _ = holder.map(|holder| process::kill_process(holder, Signal::TERM));
+        lock.lock()?;
+    }
+    lock.set_len(0).and_then(|()| write!(lock, "{}", std::process::id())).map(|()| lock)
 }
 
 /// It keeps the terminal, and does not end with the daemon.
 fn supervise_terminal(path: &Path) -> io::Result<u8> {
-    let Order { argv, cwd, env, errors } = serde_json::from_slice(&fs::read(path)?)?;
+    let Order { argv, cwd, env, errors, .. } = serde_json::from_slice(&fs::read(path)?)?;
     let (signals, mut errors) = (Signals::new(HEEDED)?, File::create(errors)?);
     fs::remove_file(path)?;
     let mut command = Command::new(argv.first().ok_or(io::ErrorKind::InvalidInput)?);

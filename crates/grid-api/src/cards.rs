@@ -179,6 +179,8 @@ wire! { replies:
         pub last_turn: Option<TurnEnd>,
         /// When a paused session goes on, or a failed one is tried again.
         pub resumes_at: Option<Millis>,
+        /// Where the card's agent last ran.
+        pub place: Option<grid_core::place::Place>,
     }
 
     pub struct Removed {
@@ -292,6 +294,7 @@ impl CardView {
                 status,
                 last_turn: session.last_turn,
                 resumes_at: session.not_before,
+                place: card.place,
             }),
             plan: card.progress,
             usage: card.meter.used,

@@ -12,11 +12,13 @@ use ureq::{
     Agent, Body, RequestBuilder,
     http::Response,
     tls::{RootCerts, TlsConfig},
+    unversioned::resolver::DefaultResolver,
 };
 
 use crate::{
     ASSISTANT_HEADER, Failure, HEALTH_PATH, Health, LISTEN_PATH, Method, REQUEST_CAP_BYTES, Route,
     signing::{Covered, Identity, RUN_HEADER, SIGNATURE_HEADER},
+    socket::Socket,
 };
 
 /// Each page of a larger buffer would cost every command a page fault.
@@ -53,7 +55,13 @@ impl Client {
         let config = Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
         let config = config.input_buffer_size(BUFFER_BYTES).output_buffer_size(BUFFER_BYTES);
         let config = config.tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build()).build();
-        Self { agent: config.into(), url: url.into(), credential, is_assistant: false, timeout: None }
+        let (agent, url) = match url.strip_prefix("unix:") {
+            Some(path) => {
+                (Agent::with_parts(config, Socket(path.into()), DefaultResolver::default()), "http://127.0.0.1")
+            }
+            None => (config.into(), url),
+        };
+        Self { agent, url: url.into(), credential, is_assistant: false, timeout: None }
     }
 
     /// Marks requests as coming from the owner's own agent, which may not approve.

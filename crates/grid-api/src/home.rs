@@ -9,6 +9,9 @@ use std::{
 use grid_core::Slug;
 use serde::{Deserialize, Serialize};
 
+/// Set for a session that cannot see the home: the daemon's URL, or `unix:` and a socket.
+pub const ADDRESS_VARIABLE: &str = "GRID_DAEMON";
+
 #[derive(Clone, Debug)]
 pub struct Home {
     pub root: PathBuf,
@@ -76,6 +79,13 @@ impl Home {
 
     /// The running daemon. The file that a killed one left is ignored, so no token goes to whoever took its port.
     pub fn daemon(&self) -> Option<DaemonFile> {
+        if let (Ok(url), Some(_)) = (std::env::var(ADDRESS_VARIABLE), std::env::var_os("GRID_TOKEN")) {
+            let (version, workspace) = (
+                env!("CARGO_PKG_VERSION").into(),
+                std::env::var_os("GRID_WORKSPACE").map_or(self.root.join("workspace"), PathBuf::from),
+            );
+            return Some(DaemonFile { pid: 0, port: 0, url, version, workspace, notices: Vec::new() });
+        }
         self.is_held().then(|| serde_json::from_slice(&fs::read(self.daemon_file()).ok()?).ok())?
     }
 }

@@ -117,8 +117,13 @@ macro_rules! routes {
             Get "/api/prompt/show" ShowPrompt => Prompt;
             Get "/api/project/show" ShowProject => ProjectStanding;
             Post "/api/office/edit" EditOfficeFile => OfficeReview;
+            Post "/api/office/withdraw" WithdrawOfficeEdit => Withdrawn;
             Get "/api/office/review" ShowOfficeReview => OfficeReview;
             Post "/api/import" ImportCards => ImportedCards;
+            Get "/api/runner/ls" ListRunners => RunnerList;
+            Post "/api/runner/add" AddRunner => RunnerTested;
+            Post "/api/runner/rm" RemoveRunner => RunnerList;
+            Post "/api/runner/test" TestRunner => RunnerTested;
             Get "/api/app/ls" ListApps => AppList;
             Post "/api/app/start" StartApps => AppList;
             Post "/api/app/stop" StopApps => AppList;

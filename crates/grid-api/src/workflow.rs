@@ -48,6 +48,13 @@ wire! { requests:
         pub card: CardRef,
     }
 
+    /// Drops the edit that was proposed for one file outside git.
+    pub struct WithdrawOfficeEdit {
+        pub card: CardRef,
+        /// Its whole path.
+        pub source: PathBuf,
+    }
+
     /// Asks for an outside verification, which holds Close until it passes or is waived.
     pub struct SubmitForVerification {
         pub card: CardRef,
@@ -80,6 +87,11 @@ wire! { requests:
 }
 
 wire! { replies:
+    pub struct Withdrawn {
+        pub card: Slug,
+        pub source: PathBuf,
+    }
+
     pub struct NextStep {
         pub next: Next,
     }

@@ -27,6 +27,7 @@ mod queue;
 mod receipt;
 mod recipe;
 mod review;
+mod runner;
 mod settings;
 mod tour;
 mod tui;
@@ -46,7 +47,9 @@ use grid_agents::supervisor;
 pub fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().collect();
     match args.first().and_then(|program| Path::new(program).file_name()?.to_str()) {
-        _ if args.get(1).is_some_and(|first| first == supervisor::IN_TERMINAL) => supervisor::main(&args[1..]),
+        _ if args.get(1).is_some_and(|first| first == supervisor::IN_TERMINAL || first == supervisor::ON_RUNNER) => {
+            supervisor::main(&args[1..])
+        }
         Some(gridd::NAME) => gridd::main(&args[1..]),
         Some(supervisor::NAME) => supervisor::main(&args[1..]),
         _ => parse::run(&args),

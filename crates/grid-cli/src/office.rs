@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::PathBuf};
 
-use grid_api::{EditOfficeFile, OfficeReview, ShowOfficeReview};
+use grid_api::{EditOfficeFile, OfficeReview, ShowOfficeReview, WithdrawOfficeEdit};
 use grid_core::{
     Refusal,
     office::{Content, Edit, Mode},
@@ -23,6 +23,13 @@ pub enum Verb {
     /// Replace text in a .docx file
     #[command(subcommand)]
     Docx(How<Replacements>),
+    /// Drop the edit that was proposed for a file outside git
+    Withdraw {
+        #[command(flatten)]
+        which: Which,
+        #[arg(long, value_name = "FILE")]
+        source: PathBuf,
+    },
     /// Read what an edit did
     #[command(subcommand)]
     Review(ReviewVerb),
@@ -145,6 +152,13 @@ impl Verb {
         let review = match self {
             Verb::Spreadsheet(how) => how.run(cx)?,
             Verb::Docx(how) => how.run(cx)?,
+            Verb::Withdraw { which, source } => {
+                let reply =
+                    cx.call(&WithdrawOfficeEdit { card: which.card(cx)?, source: gridd::Places::real(&source)? })?;
+                return cx.answer(&reply, |text| {
+                    _ = text.line(format!("{} no longer edits {}", reply.card, reply.source.display()))
+                });
+            }
             Verb::Review(ReviewVerb::Show(which)) => cx.call(&ShowOfficeReview { card: which.card(cx)? })?,
         };
         let bundle = &review.review_bundle;

@@ -4,8 +4,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
     agent, app, backup, card, context::Context, daemon, demo, execution, guided, help, hooks, import, knowledge,
-    manuals, mcp, memory, office, output::Done, plan, plugin, project, queue, receipt, recipe, review, settings, tour,
-    tui, update, usage, verify, wait, worktree,
+    manuals, mcp, memory, office, output::Done, plan, plugin, project, queue, receipt, recipe, review, runner,
+    settings, tour, tui, update, usage, verify, wait, worktree,
 };
 
 #[derive(Parser)]
@@ -116,6 +116,10 @@ pub enum Verb {
     Office(Group<office::Verb>),
     /// Bring a whole board from another tracker
     Import(import::Args),
+    /// Run agents and heavy checks on SSH hosts and Slurm
+    Runner(Group<runner::Verb>),
+    /// Run the daemon as a service
+    Service(Group<daemon::service::Verb>),
     /// Find, read, check and update the skills kept beside the code
     Skills(Group<knowledge::skills::Verb>),
     /// Pick the skills, memory and files that a card needs
@@ -204,6 +208,8 @@ impl Verb {
             Verb::Recipe(Group { verb }) => verb.run(cx),
             Verb::Office(Group { verb }) => verb.run(cx),
             Verb::Import(args) => import::run(cx, args),
+            Verb::Runner(Group { verb }) => verb.run(cx),
+            Verb::Service(Group { verb }) => verb.run(cx),
             Verb::Skills(Group { verb }) => verb.run(cx),
             Verb::Context(Group { verb }) => verb.run(cx),
             Verb::Adapter(Group { verb }) => verb.run(cx),

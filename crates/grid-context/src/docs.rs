@@ -131,9 +131,10 @@ fn faults(root: &Path, path: &Path, text: &str, history: &[PastCommit]) -> Vec<(
         [&path.with_file_name(""), root].iter().any(|folder| folder.join(name.trim_start_matches('/')).exists())
     };
     let links = Parser::new(text).filter_map(|event| match event {
-        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) if !dest_url.contains(':') => {
-            Some(dest_url.split(['#', '?']).next()?.replace("%20", " "))
-        }
+        Event::Start(Tag::Link { link_type: pulldown_cmark::LinkType::Email, .. }) => None,
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) if !dest_url.contains(':') => Some(
+            percent_encoding::percent_decode_str(dest_url.split(['#', '?']).next()?).decode_utf8_lossy().into_owned(),
+        ),
         _ => None,
     });
     let broken: Vec<_> = links.filter(|link| !is_there(link)).collect();

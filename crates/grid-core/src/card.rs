@@ -14,6 +14,7 @@ use crate::{
     office::Proposal,
     outside::Verification,
     permission::Grant,
+    place::Place,
     question::Question,
     review::Tally,
     spend::Meter,
@@ -99,6 +100,9 @@ pub struct Card {
     pub proposals: Vec<Proposal>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verifications: Vec<Verification>,
+    /// Where its agent last ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
 }
 
 impl Card {
@@ -140,6 +144,7 @@ impl Card {
             attempt_of: None,
             proposals: Vec::new(),
             verifications: Vec::new(),
+            place: None,
         }
     }
 
@@ -193,6 +198,10 @@ impl Card {
     /// The outside verification that keeps it from closing.
     pub fn open_verification(&self) -> Option<&Verification> {
         self.verifications.last().filter(|verification| verification.holds_close())
+    }
+
+    pub(crate) fn outdate_verification(&mut self) {
+        self.verifications.iter_mut().for_each(|verification| verification.is_outdated = true);
     }
 
     /// Where its agents work.

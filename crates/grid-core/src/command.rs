@@ -17,6 +17,7 @@ use crate::{
     office::Proposal,
     outside::Payload,
     permission::Call,
+    place::Place,
     question::{ItemKey, Topic},
     review::{Comment, Decision, FileDecision, FileKey, Point, RoundVerdict, TrialResult},
     spend::{Source, Usage},
@@ -70,6 +71,7 @@ pub enum Command {
         origin: String,
     },
     Propose(Proposal),
+    WithdrawProposal(std::path::PathBuf),
     /// Asks an outside verifier, whose answer Close then waits for.
     SubmitForVerification,
     Ingest(Box<Payload>),
@@ -332,6 +334,10 @@ pub enum Outcome {
     },
     Acted {
         activity: Activity,
+    },
+    /// Where its agent's turn runs.
+    Placed {
+        place: Place,
     },
     WaitedToCheck {
         millis: u64,

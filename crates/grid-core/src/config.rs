@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::{
     Refusal,
+    place::{Paths, Resources},
     plugin::Fingerprint,
     text::{clean, unseen_fault},
     words::words,
@@ -32,6 +33,8 @@ pub struct Config {
     pub deploy: Option<App>,
     /// The plugins that must guard this project's cards, by name.
     pub gates: IndexMap<String, RequiredGate>,
+    pub sandbox: Paths,
+    pub slurm: Resources,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]

@@ -17,6 +17,7 @@ use crate::{
     office::Proposal,
     outside::Verification,
     permission::{Call, Grant},
+    place::Place,
     plan::{NodeKind, Plan},
     question::Question,
     review::ReviewEvent,
@@ -220,10 +221,16 @@ pub enum Event {
     Proposed {
         proposal: Proposal,
     },
+    ProposalWithdrawn {
+        source: std::path::PathBuf,
+    },
     ReplacingStarted {
         then_close: bool,
     },
     SourcesReplaced,
+    Placed {
+        place: Place,
+    },
     VerificationAt {
         verification: Box<Verification>,
     },
@@ -386,11 +393,13 @@ impl fmt::Display for Event {
             Event::Proposed { proposal } => {
                 write!(out, "proposed {} for {}", proposal.after.short(), proposal.source.display())
             }
+            Event::ProposalWithdrawn { source } => write!(out, "withdrew its proposal for {}", source.display()),
             Event::ReplacingStarted { .. } => write!(out, "replacing its source files"),
             Event::SourcesReplaced => write!(out, "replaced its source files"),
             Event::VerificationAt { verification } => {
                 write!(out, "{} {}", verification.verification_id, verification.standing())
             }
+            Event::Placed { place } => write!(out, "its agent runs on {place}"),
             Event::SyncStarted => write!(out, "merging the base into its worktree"),
             Event::BaseChosen { base } => write!(out, "its base is {base}"),
             Event::SharesCheckouts { .. } => write!(out, "it works in the shared checkout"),
@@ -403,7 +412,10 @@ impl fmt::Display for Event {
                 Some(how) => write!(out, "app {} {how}", app.name),
                 None => write!(out, "app {} started on port {}", app.name, app.port),
             },
-            Event::CheckPassed { run } => write!(out, "check {} passed on tree {}", run.name, run.tree.short()),
+            Event::CheckPassed { run } => {
+                let runner = run.place.runner.as_ref().map(|runner| format!(", on {runner}")).unwrap_or_default();
+                write!(out, "check {} passed on tree {}{runner}", run.name, run.tree.short())
+            }
             Event::Landed { landed } => write!(out, "landed on {} as {}", landed.base, landed.commit.short()),
             Event::LandingEnded => write!(out, "landing ended"),
             Event::ClosingStarted => write!(out, "closing"),

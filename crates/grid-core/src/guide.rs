@@ -94,7 +94,11 @@ impl State {
                 next(Action::Work, &reason, &["execution", "finish", "--note", "<note>", "--card", slug])
             }
             _ if card.parent.is_some() || card.open_verification().is_some() => next(Action::Blocked, said, &[]),
-            Stage::Verify => go("try the change, then move it on", self.route().next(Stage::Verify)),
+            Stage::Verify => next(
+                Action::Work,
+                "try the change, then move it on",
+                &["card", "move", slug, self.route().next(Stage::Verify).as_str()],
+            ),
             Stage::Deliver => go("nothing is left to deliver", self.route().next(Stage::Deliver)),
             Stage::Review | Stage::Close => next(Action::Wait, said, &[]),
         }

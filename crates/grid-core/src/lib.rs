@@ -33,6 +33,7 @@ mod next_step;
 pub mod office;
 pub mod outside;
 pub mod permission;
+pub mod place;
 pub mod plan;
 #[doc(hidden)]
 pub mod plugin;

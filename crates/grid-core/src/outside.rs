@@ -51,6 +51,9 @@ pub struct Verification {
     pub result: Option<Payload>,
     /// The owner's reason for closing without it.
     pub waived: Option<String>,
+    /// The work has been taken back, or has changed, since this was asked for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_outdated: bool,
 }
 
 impl Verification {
@@ -64,11 +67,13 @@ impl Verification {
     }
 
     pub fn holds_close(&self) -> bool {
-        self.waived.is_none() && self.result.as_ref().is_none_or(|result| result.outcome != Finding::Pass)
+        self.is_outdated
+            || self.waived.is_none() && self.result.as_ref().is_none_or(|result| result.outcome != Finding::Pass)
     }
 
     pub fn standing(&self) -> String {
         match (&self.waived, &self.result) {
+            _ if self.is_outdated => "of earlier work".into(),
             (Some(reason), _) => format!("waived: {reason}"),
             (None, None) => "pending".into(),
             (None, Some(result)) => format!("{}: {}", result.outcome, result.summary),

@@ -7,6 +7,8 @@ use crate::{CardType, Role, State, Switch, guidance::Topic, memory::Entry, summa
 /// A longer body is left in the card's file for the agent to read.
 const BODY_CAP_BYTES: usize = 16_000;
 const MEMORY_CAP_BYTES: usize = 4000;
+/// Ends the first message of a session that is in one.
+pub const SANDBOXED: &str = "\n\nYou are in a sandbox. If a file is missing or read-only, see `grid help recovery`.";
 
 /// What a prompt says beside the card's own state.
 pub struct Setting<'a> {

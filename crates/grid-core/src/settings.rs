@@ -9,6 +9,7 @@ use crate::{
     delivery::{Style, wording::check_branch_template},
     matrix::{Cell, Choice},
     permission::Trust,
+    place::Confinement,
     plan::PlanFormat,
     review::Reading,
     spend::{Limit, Money},
@@ -282,6 +283,12 @@ settings! {
     "budget.rate" token_rate: Limit = Limit(Some(Money(1_000_000))), OwnersAlone, WorkspaceWide;
     /// Whether shell and web calls skip the runtime's own check.
     "permissions" trust: Trust = Trust::Standard, OwnersAlone, Told;
+    /// Whether agents, checks and apps run in a sandbox. With `required`, they do not run without one.
+    "sandbox" sandbox: Confinement = Confinement::Auto, OwnersAlone;
+    /// The label of the runners that plan and build, if not this machine.
+    "runner.agents" agents_runner: Words = Words::default(), OwnersAlone;
+    /// The label of the runners for heavy checks, if not this machine.
+    "runner.checks" checks_runner: Words = Words::default(), OwnersAlone;
     /// How strictly a plan is read.
     "planFormat" plan_format: PlanFormat = PlanFormat::Validated, Told;
     /// The hardest cards whose plans need no approval.

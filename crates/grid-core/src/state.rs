@@ -130,6 +130,7 @@ pub fn apply(state: &mut State, event: &Event) {
             }
             if *to < Stage::Review {
                 card.handed_in.clear();
+                card.outdate_verification();
             }
         }
         Event::CheckoutsPlanned { checkouts } => card.checkouts.clone_from(checkouts),
@@ -177,6 +178,9 @@ pub fn apply(state: &mut State, event: &Event) {
         Event::Attempted { first } => card.attempt_of = Some(first.clone()),
         Event::SessionClosed { .. } => card.session = None,
         Event::HandedIn { snapshots, .. } => {
+            if !card.handed_in.iter().map(|before| &before.tree).eq(snapshots.iter().map(|now| &now.tree)) {
+                card.outdate_verification();
+            }
             card.handed_in.clone_from(snapshots);
             // An override was for the work that had failed. A card with no Deliver gets here without having moved.
             card.delivery.iter_mut().for_each(|delivery| delivery.waived.clear());
@@ -189,6 +193,7 @@ pub fn apply(state: &mut State, event: &Event) {
             card.proposals.retain(|earlier| earlier.source != proposal.source);
             card.proposals.push(proposal.clone());
         }
+        Event::ProposalWithdrawn { source } => card.proposals.retain(|proposal| proposal.source != *source),
         Event::ReplacingStarted { then_close } => {
             (card.flight, card.hold) = (Some(Flight::Replacing { then_close: *then_close }), None)
         }
@@ -202,6 +207,7 @@ pub fn apply(state: &mut State, event: &Event) {
                 None => card.verifications.push(*verification.clone()),
             }
         }
+        Event::Placed { place } => card.place = Some(place.clone()),
         Event::SyncStarted => card.flight = Some(Flight::Syncing),
         Event::BaseChosen { base } => card.base = Some(base.clone()),
         Event::SharesCheckouts { checkouts } => card.shared.clone_from(checkouts),

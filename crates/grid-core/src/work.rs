@@ -90,6 +90,8 @@ pub struct CheckRun {
     pub name: String,
     pub tree: ObjectId,
     pub log: PathBuf,
+    #[serde(default)]
+    pub place: crate::place::Place,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

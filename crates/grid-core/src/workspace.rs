@@ -15,6 +15,8 @@ pub struct Workspace {
     pub projects: Vec<Project>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub folds: Vec<Fold>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runners: Vec<crate::place::Runner>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -10,10 +10,11 @@ use std::{
 use grid_agents::{Ended, Environment, Launch, tail};
 use grid_core::{
     CheckRun, ObjectId, Outcome, Refusal, Slug, Step,
-    config::{Check, Config, DEFAULT_TIMEOUT_SECONDS, Weight},
+    config::{Config, DEFAULT_TIMEOUT_SECONDS, Weight},
+    place::{Place, Runner},
 };
 
-use crate::{Repositories, config, program::Git, snapshot::changed, worktree};
+use crate::{Repositories, away::Errand, config, program::Git, snapshot::changed, worktree};
 
 const NO_WAIT: Duration = Duration::from_millis(20);
 
@@ -55,7 +56,7 @@ impl Repositories {
         // A copy from an earlier landing may be out of date.
         config.worktree.copy.iter().for_each(|name| drop(fs::remove_file(path.join(&name.0))));
         let log = self.log(card, "landing-setup");
-        self.set_up(repo, &path, config, &log).await.map_err(|failed| {
+        self.set_up(card, repo, &path, config, &log).await.map_err(|failed| {
             Refusal::of_step(
                 Step::Tests,
                 &format!("no check ran, because {}", failed.message),
@@ -91,47 +92,58 @@ impl Repositories {
         let env = Environment::ordinary().passing(&config.env.pass).with("GRID_BASE_SHA", &from.0);
         for (name, check) in due {
             let log = self.log(card, &format!("check-{name}"));
-            let ended = self
-                .run_check(card, check, &worktree, env.clone(), &log, std::future::pending())
-                .await
-                .expect("nothing stops it");
+            let errand = Errand { card, check, repo, base, worktree: &worktree, env: env.clone(), log: &log };
+            let (ended, place) =
+                self.run_check(errand, &[(repo, &worktree)], std::future::pending()).await?.expect("nothing stops it");
             if !ended.is_success() {
                 let cause = format!("check {name} {ended} on the merge with {base}\n{}", tail(&log, 20));
                 let fix = format!(
                     "read {}; then grid card move {card} doing to mend it, or grid card land {card} to check again",
                     log.display()
                 );
-                return Err(Red { refusal: Refusal::of_step(Step::Tests, &cause, fix, Some(&log)), is_a_check: true });
+                let is_a_check = !matches!(ended, Ended::NotStarted(_));
+                return Err(Red { refusal: Refusal::of_step(Step::Tests, &cause, fix, Some(&log)), is_a_check });
             }
-            runs.push(CheckRun { name: name.clone(), tree: tree.clone(), log });
+            runs.push(CheckRun { name: name.clone(), tree: tree.clone(), log, place });
         }
         Ok(runs)
     }
 
-    /// Returns none if `stop` came first.
+    /// `places` are all of the worktrees that it may use, each with its repository. Returns none if `stop` came first.
     pub(crate) async fn run_check(
         &self,
-        card: &Slug,
-        check: &Check,
-        worktree: &Path,
-        env: Environment,
-        log: &Path,
+        errand: Errand<'_>,
+        places: &[(&Path, &Path)],
         stop: impl Future<Output = ()>,
-    ) -> Option<Ended> {
+    ) -> Result<Option<(Ended, Place)>, Refusal> {
         tokio::pin!(stop);
+        let (&Errand { card, check, worktree, log, .. }, surroundings) = (&errand, (self.surroundings)(errand.card));
+        let label = if check.weight == Weight::Heavy && errand.repo != worktree {
+            &surroundings.settings.checks_runner.0
+        } else {
+            ""
+        };
+        let runners = Runner::labelled(&surroundings.runners, label, false)?;
+        if !runners.is_empty() {
+            return Ok(Box::pin(self.check_away(&errand, &runners, stop)).await);
+        }
         let slots = if check.weight == Weight::Heavy { &self.heavy_checks } else { &self.light_checks };
         let asked = Instant::now();
         let _slot = tokio::select! {
             slot = slots.take(0) => slot,
-            () = &mut stop => return None,
+            () = &mut stop => return Ok(None),
         };
         if check.weight == Weight::Heavy && asked.elapsed() > NO_WAIT {
             let _ = self.waits.send((card.clone(), asked.elapsed()));
         }
-        let cwd = check.cwd.as_ref().map_or(worktree.into(), |cwd| worktree.join(&cwd.0));
-        self.launcher
-            .run_until(&Launch::shell(&check.command, &cwd, env), log, Duration::from_secs(check.timeout), stop)
+        let (cwd, site) =
+            (check.cwd.as_ref().map_or(worktree.into(), |cwd| worktree.join(&cwd.0)), self.site(card, places).await?);
+        let launch = Launch::shell(&check.command, &cwd, errand.env).at(&site);
+        Ok(self
+            .launcher
+            .run_until(&launch, log, Duration::from_secs(check.timeout), stop)
             .await
+            .map(|ended| (ended, site.place())))
     }
 
     /// A deploy is not safe to repeat, so one that a crash cut off fails, and the owner is asked again.

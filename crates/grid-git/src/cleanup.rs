@@ -1,10 +1,13 @@
 //! Removing a closed card's worktrees and branches, once everything in them is kept under `refs/grid/`.
 
+use std::process::Stdio;
+
+use grid_agents::{Environment, Launch};
 use grid_core::{Card, Checkout, ObjectId, Outcome, Refusal, Slug, Work};
 
 use crate::{
     Repositories,
-    landing::{LONGEST_SIGNING, signs},
+    landing::signs,
     program::{Git, split_nul},
     snapshot::keep,
     worktree,
@@ -17,12 +20,13 @@ impl Repositories {
             return Ok(Outcome::WorkAppeared { work });
         }
         for (checkout, work) in card.checkouts.iter().zip(&work) {
-            require_no_nested_work(checkout, work).await?;
+            self.require_no_nested_work(&card.slug, checkout, work).await?;
         }
         for (checkout, work) in card.checkouts.iter().zip(&work) {
             let kept = if keep_branch { Some(self.fit_for_branch(&card.slug, work).await?) } else { None };
             self.remove_checkout(card, checkout, kept.as_ref()).await?;
         }
+        self.clear_runners(&card.slug).await;
         Ok(Outcome::CleanedUp { saved: work.into_iter().map(|work| work.snapshot).collect() })
     }
 
@@ -32,10 +36,7 @@ impl Repositories {
         if *head == snapshot.commit || !signs(&git).await? {
             return Ok(snapshot.commit.clone());
         }
-        let parents = git.read(["rev-parse", &format!("{}^@", snapshot.commit.0)]).await?;
-        let args = ["commit-tree", "-m", "Snapshot", &snapshot.tree.0];
-        let args = args.into_iter().chain(parents.lines().flat_map(|parent| ["-p", parent])).collect();
-        self.commit_signed(card, &git.by_user().await?, LONGEST_SIGNING, args).await.map_err(|said| {
+        self.signed_copy(card, &git.by_user().await?, &snapshot.commit).await?.map_err(|said| {
             let message = format!("the uncommitted work cannot be kept on the branch: {said}");
             Refusal::contract(message, "make `git commit -S` work without a prompt, then try again")
         })
@@ -73,29 +74,37 @@ impl Repositories {
         }
         Ok(())
     }
-}
 
-/// A snapshot records only the commit id of a repository inside the worktree, so its own work would be lost.
-pub(crate) async fn require_no_nested_work(checkout: &Checkout, work: &Work) -> Result<(), Refusal> {
-    let listing = Git::at(&checkout.repo).read(["ls-tree", "-r", "-d", "-z", &work.snapshot.tree.0]).await?;
-    let links =
-        split_nul(&listing).filter(|entry| entry.starts_with("160000")).filter_map(|entry| entry.split_once('\t'));
-    let folders: Vec<_> = links.map(|(_, name)| checkout.path.join(name)).collect();
-    for folder in folders.iter().filter(|folder| folder.read_dir().is_ok_and(|mut files| files.next().is_some())) {
-        if !folder.join(".git").exists() {
-            return Err(Refusal::contract(
-                format!("git takes {} for a submodule, so the files in it are nowhere else", folder.display()),
-                "run `git rm --cached` on that folder, or move it out of the worktree, then close the card again",
-            ));
+    /// A snapshot records only the commit id of a repository inside the worktree, so its own work would be lost.
+    pub(crate) async fn require_no_nested_work(
+        &self,
+        card: &Slug,
+        checkout: &Checkout,
+        work: &Work,
+    ) -> Result<(), Refusal> {
+        let listing = Git::at(&checkout.repo).read(["ls-tree", "-r", "-d", "-z", &work.snapshot.tree.0]).await?;
+        let links =
+            split_nul(&listing).filter(|entry| entry.starts_with("160000")).filter_map(|entry| entry.split_once('\t'));
+        let folders: Vec<_> = links.map(|(_, name)| checkout.path.join(name)).collect();
+        for folder in folders.iter().filter(|folder| folder.read_dir().is_ok_and(|mut files| files.next().is_some())) {
+            if !folder.join(".git").exists() {
+                return Err(Refusal::contract(
+                    format!("git takes {} for a submodule, so the files in it are nowhere else", folder.display()),
+                    "run `git rm --cached` on that folder, or move it out of the worktree, then close the card again",
+                ));
+            }
+            // git follows that repository's own settings, which can name programs.
+            let script =
+                "git rev-list -1 HEAD --branches --not --remotes && git -c core.fsmonitor=false status --porcelain";
+            let site = self.site(card, &[(&checkout.repo, &checkout.path)]).await?;
+            let launch = Launch::shell(script, folder, Environment::ordinary()).at(&site);
+            if !self.launcher.output(&launch, Stdio::null()).await.is_ok_and(|unsaved| unsaved.is_empty()) {
+                return Err(Refusal::contract(
+                    format!("{} is a repository of its own, with work that is nowhere else", folder.display()),
+                    "push that work, or move the folder out of the worktree, then close the card again",
+                ));
+            }
         }
-        let git = Git::at(folder).configured("core.fsmonitor=false");
-        let unpushed = git.read(["rev-list", "-1", "HEAD", "--branches", "--not", "--remotes"]).await?;
-        if !unpushed.is_empty() || !git.read(["status", "--porcelain"]).await?.is_empty() {
-            return Err(Refusal::contract(
-                format!("{} is a repository of its own, with work that is nowhere else", folder.display()),
-                "push that work, or move the folder out of the worktree, then close the card again",
-            ));
-        }
+        Ok(())
     }
-    Ok(())
 }

@@ -24,7 +24,7 @@ impl Repositories {
         let repo = &snapshot.repo;
         self.remove_worktree(repo, path).await?;
         self.add_worktree(card, repo, path, &["--detach"], &snapshot.commit.0).await?;
-        self.set_up(repo, path, &config(repo)?, log).await
+        self.set_up(card, repo, path, &config(repo)?, log).await
     }
 
     pub async fn make_reviewers_copies(&self, card: &Card) -> Result<(), Refusal> {
@@ -65,7 +65,11 @@ impl Repositories {
             }
             let Some((snapshot, cwd)) = copies.first() else { return Ok(None) };
             let env = Environment::ordinary().passing(&config(&snapshot.repo)?.env.pass);
-            let launch = Launch::shell(command, cwd, temp.into_iter().fold(env, |env, temp| env.with("TMPDIR", temp)));
+            let mut site =
+                self.site(card, &Vec::from_iter(copies.iter().map(|(one, path)| (&*one.repo, &**path)))).await?;
+            site.sandbox.iter_mut().for_each(|sandbox| sandbox.write.extend(temp.clone()));
+            let launch =
+                Launch::shell(command, cwd, temp.into_iter().fold(env, |env, temp| env.with("TMPDIR", temp))).at(&site);
             Ok::<_, Refusal>(
                 self.launcher.run_until(&launch, &log, Duration::from_secs(DEFAULT_TIMEOUT_SECONDS), stop).await,
             )

@@ -84,17 +84,12 @@ impl Repositories {
     pub(crate) async fn commit_all(
         &self,
         checkout: &Checkout,
-        Making { card, message, timeout, .. }: &Making,
+        making @ Making { card, .. }: &Making,
     ) -> Result<(), Refusal> {
-        let Some((git, _)) = worktree::open(&checkout.repo, &checkout.path).await? else { return Ok(()) };
-        let (git, _) = tokio::try_join!(git.clone().by_user(), git.read(["add", "--all"]))?;
-        let (git, log) = (git.within(*timeout), self.log(card, "commit"));
-        let Err(said) = git
-            .run_supervised(&self.launcher, ["commit", "--quiet", "--cleanup=whitespace", "-m", message], &log)
-            .await
-        else {
-            return Ok(());
-        };
+        let Some((git, git_dir)) = worktree::open(&checkout.repo, &checkout.path).await? else { return Ok(()) };
+        git.read(["add", "--all"]).await?;
+        let log = self.log(card, "commit");
+        let Err(said) = self.commit_staged(checkout, &git, &git_dir, making).await? else { return Ok(()) };
         let (said, fix) = match signs(&git).await? && said.starts_with("git timed out") {
             true => {
                 (format!("signing, or a hook, did not return: {said}"), "make `git commit -S` work without a prompt")

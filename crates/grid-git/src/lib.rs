@@ -3,15 +3,18 @@
 //! Everything goes through the `git` program, so the user's hooks, filters and signing apply. Nothing here decides:
 //! it reads facts for the core, and carries out the core's effects.
 
+mod away;
 mod browse;
 mod changes;
 mod checks;
 mod cleanup;
+mod confinement;
 mod copies;
 mod diff;
 mod forge;
 pub mod knowledge;
 mod landing;
+mod mirror;
 mod office;
 mod own_runs;
 mod program;
@@ -36,10 +39,12 @@ use std::{
 };
 use tokio::sync::mpsc;
 
-use grid_agents::{Launcher, Slots};
+use grid_agents::{Launcher, Runners, Slots};
 use grid_core::{Refusal, Slug};
 
+pub use away::Visit;
 pub use browse::{Blob, look_up};
+pub use confinement::Surroundings;
 pub use copies::reviewers_copy;
 pub use diff::{Diff, Range, patch_of};
 pub use forge::{api::web_agent, issue::Issue};
@@ -53,6 +58,8 @@ pub use upkeep::{Standing, propose, repair, size_of, worktrees_of};
 /// Works on repositories for one daemon.
 pub struct Repositories {
     launcher: Arc<Launcher>,
+    pub runners: Runners,
+    surroundings: Box<dyn Fn(&Slug) -> Surroundings + Send + Sync>,
     /// Holds a folder of logs for each card.
     logs: PathBuf,
     /// Holds the worktrees in which merged results and proofs are run.
@@ -75,9 +82,17 @@ pub struct Repositories {
 }
 
 impl Repositories {
-    pub fn new(launcher: Arc<Launcher>, home: &Path, waits: mpsc::UnboundedSender<(Slug, Duration)>) -> Self {
+    pub fn new(
+        launcher: Arc<Launcher>,
+        home: &Path,
+        port: u16,
+        waits: mpsc::UnboundedSender<(Slug, Duration)>,
+        surroundings: impl Fn(&Slug) -> Surroundings + Send + Sync + 'static,
+    ) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
+            runners: Runners::new(launcher.clone(), port),
+            surroundings: Box::new(surroundings),
             launcher,
             waits,
             logs: home.join("logs"),

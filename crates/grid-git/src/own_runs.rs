@@ -1,6 +1,9 @@
 //! What Grid runs in a card's own worktree: its plan's checks, Verify's unit rows, and its apps.
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use grid_agents::{Ended, Environment, Launch, tail};
 use grid_core::{
@@ -12,7 +15,7 @@ use grid_core::{
     verification::{App, Row, RowStatus},
 };
 
-use crate::{Repositories, config, program::Git, snapshot::changed_between};
+use crate::{Repositories, away::Errand, config, program::Git, snapshot::changed_between};
 
 fn place(card: &Card) -> Result<(&Checkout, Environment), Refusal> {
     let checkout = card
@@ -20,6 +23,10 @@ fn place(card: &Card) -> Result<(&Checkout, Environment), Refusal> {
         .first()
         .ok_or_else(|| Refusal::contract("the card has no worktree to run it in", "do it by hand"))?;
     Ok((checkout, Environment::ordinary().passing(&config(&checkout.repo)?.env.pass)))
+}
+
+fn places(card: &Card) -> Vec<(&Path, &Path)> {
+    card.places().iter().map(|own| (&*own.repo, &*own.path)).collect()
 }
 
 /// Each of these returns none if `stop` came first, and then no process is left.
@@ -35,8 +42,27 @@ impl Repositories {
         stop: impl Future<Output = ()>,
     ) -> Result<Option<Ended>, Refusal> {
         let (checkout, env) = place(card)?;
-        let launch = Launch::shell(&app.command, &checkout.path, env.with("PORT", app.port.to_string()));
+        let launch = Launch::shell(&app.command, &checkout.path, env.with("PORT", app.port.to_string()))
+            .at(&self.site(&card.slug, &places(card)).await?);
         Ok(self.launcher.run_until(&launch, &self.app_log(&card.slug, &app.name), Duration::MAX, stop).await)
+    }
+
+    /// Also words how it ended, and on which runner.
+    async fn run_own_check(
+        &self,
+        card: &Card,
+        check: &Check,
+        env: Environment,
+        log: &Path,
+        stop: impl Future<Output = ()>,
+    ) -> Result<Option<(Ended, String)>, Refusal> {
+        let Checkout { repo, base, path, .. } = place(card)?.0;
+        let ran = self
+            .run_check(Errand { card: &card.slug, check, repo, base, worktree: path, env, log }, &places(card), stop)
+            .await?;
+        Ok(ran.map(|(ended, place)| {
+            (ended.clone(), place.runner.map_or(ended.to_string(), |runner| format!("{ended} on {runner}")))
+        }))
     }
 
     pub async fn run_row(
@@ -52,12 +78,12 @@ impl Repositories {
             None => crate::snapshot::base_tips(checkout).await?.1,
         };
         let env = env.with("GRID_BASE_SHA", &base.0);
-        Ok(self.run_check(&card.slug, check, &checkout.path, env, &log, stop).await.map(|ended| {
+        Ok(self.run_own_check(card, check, env, &log, stop).await?.map(|(ended, said)| {
             let (status, output) =
                 if ended.is_success() { (RowStatus::Pass, String::new()) } else { (RowStatus::Fail, tail(&log, 20)) };
             Row {
                 status,
-                evidence: format!("`{}` {ended}\n{output}", check.command).trim_end().into(),
+                evidence: format!("`{}` {said}\n{output}", check.command).trim_end().into(),
                 log: Some(log),
                 ..row.clone()
             }
@@ -72,15 +98,14 @@ impl Repositories {
         run: u32,
         stop: impl Future<Output = ()>,
     ) -> Result<Option<NodeResult>, Refusal> {
-        let ((checkout, env), command) = (place(card)?, node.command.clone().unwrap_or_default());
+        let ((_, env), command) = (place(card)?, node.command.clone().unwrap_or_default());
         let (weight, timeout) = (node.weight.unwrap_or_default(), node.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS));
         let (trees, log) = (self.trees(card).await?, self.log(&card.slug, &format!("run-{run}")));
         let check = Check { command, weight, timeout, cwd: None, paths: Vec::new() };
-        let Some(ended) = self.run_check(&card.slug, &check, &checkout.path, env, &log, stop).await else {
+        let Some((ended, mut evidence)) = self.run_own_check(card, &check, env, &log, stop).await? else {
             return Ok(None);
         };
 
-        let mut evidence = ended.to_string();
         let mut moved = Vec::new();
         for ((checkout, before), after) in card.checkouts.iter().zip(&trees).zip(self.trees(card).await?) {
             moved.extend(changed_between(&Git::at(&checkout.repo), before, &after).await?);

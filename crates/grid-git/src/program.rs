@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use grid_agents::{Environment, Launch, Launcher, tail};
+use grid_agents::{Environment, Launch, Launcher, Site, tail};
 use grid_core::{ObjectId, Refusal};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, BufReader},
@@ -19,7 +19,7 @@ use tokio::{
 use crate::recent;
 
 /// By its whole path a program is started without first copying the daemon's memory map.
-static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| which::which("git").unwrap_or_else(|_| "git".into()));
+pub(crate) static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| which::which("git").unwrap_or_else(|_| "git".into()));
 
 /// For a step that may run the user's hooks or signing program.
 const HOOK_TIMEOUT: Duration = Duration::from_secs(600);
@@ -39,6 +39,7 @@ pub struct Git {
     options: Vec<OsString>,
     env: Environment,
     timeout: Duration,
+    site: Site,
 }
 
 pub struct Output {
@@ -55,7 +56,7 @@ impl Git {
         let env = Environment::ordinary().passing(SIGNING).with("GIT_TERMINAL_PROMPT", "0");
         // Any worktree can write `refs/replace/`, which would show one object and land another.
         let env = env.with("GIT_NO_REPLACE_OBJECTS", "1");
-        Self { cwd: repo.into(), options, env, timeout: HOOK_TIMEOUT }
+        Self { cwd: repo.into(), options, env, timeout: HOOK_TIMEOUT, site: Site::default() }
     }
 
     /// A worktree that an agent can write. Its `.git` file could point anywhere, so it is never consulted.
@@ -79,6 +80,11 @@ impl Git {
     /// How long a supervised command may take.
     pub fn within(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
+    }
+
+    /// Where a supervised command runs.
+    pub fn confined(self, site: Site) -> Self {
+        Self { site, ..self }
     }
 
     pub fn configured(mut self, setting: &str) -> Self {
@@ -225,7 +231,7 @@ impl Git {
             .into_iter()
             .chain(self.options.iter().cloned())
             .chain(args.into_iter().map(Into::into));
-        let launch = Launch { patience: PATIENCE, ..Launch::new(argv, &self.cwd, self.env.clone()) };
+        let launch = Launch { patience: PATIENCE, ..Launch::new(argv, &self.cwd, self.env.clone()).at(&self.site) };
         match launcher.run(&launch, log, self.timeout).await {
             ended if ended.is_success() => Ok(()),
             ended => Err(format!("git {ended}\n{}", tail(log, 20))),

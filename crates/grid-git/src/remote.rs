@@ -246,6 +246,18 @@ impl Repositories {
 
     /// Merges the base, and others' commits on the pushed branch, into each worktree. A conflict is left to resolve.
     pub async fn sync(&self, state: &State) -> Result<Outcome, Refusal> {
+        let merged = self.merge_in(state).await;
+        // An agent that asked for this must see the merge, or its conflict.
+        for checkout in &state.card.checkouts {
+            let Some((git, git_dir)) = worktree::open(&checkout.repo, &checkout.path).await? else { continue };
+            if let Some(mirror) = Some(crate::mirror::Mirror::of_agents(&git_dir)).filter(|mirror| mirror.exists()) {
+                mirror.hand_out(&git).await?;
+            }
+        }
+        merged
+    }
+
+    async fn merge_in(&self, state: &State) -> Result<Outcome, Refusal> {
         let card = &state.card;
         for checkout in &card.checkouts {
             let Some((git, _)) = worktree::open(&checkout.repo, &checkout.path).await? else { continue };

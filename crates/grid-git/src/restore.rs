@@ -16,9 +16,7 @@ impl Repositories {
             let is_there = card.checkouts.iter().any(|own| own.path == checkout.path && own.ready);
             self.make_worktree(&card.slug, &Checkout { ready: is_there, ..checkout.clone() }, false).await?;
             let Some((git, _)) = worktree::open(&checkout.repo, &checkout.path).await? else { continue };
-            // Tracking every file first is what has the next step remove those that the snapshot lacks.
-            git.read(["add", "--all"]).await?;
-            git.read(["read-tree", "--reset", "-u", &snapshot.tree.0]).await?;
+            worktree::fill(&git, &snapshot.tree).await?;
             git.read(["update-ref", &branch, &head.0]).await?;
             git.read(["symbolic-ref", "HEAD", &branch]).await?;
             git.read(["reset", "--quiet"]).await?;

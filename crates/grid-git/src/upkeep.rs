@@ -66,7 +66,7 @@ impl Repositories {
         if !force && !work.uncommitted.is_empty() {
             return Ok(work.uncommitted);
         }
-        crate::cleanup::require_no_nested_work(checkout, &work).await?;
+        self.require_no_nested_work(card, checkout, &work).await?;
         keep(card, &Git::at(&checkout.repo), &work.snapshot.commit).await?;
         self.remove_worktree(&checkout.repo, &checkout.path).await.map(|()| Vec::new())
     }

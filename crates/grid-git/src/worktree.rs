@@ -9,18 +9,34 @@ use std::{
 };
 
 use grid_agents::{Environment, Launch, tail};
-use grid_core::{Checkout, Refusal, Slug, config::Config};
+use grid_core::{Checkout, ObjectId, Refusal, Slug, config::Config};
 
-use crate::{Repositories, config, program::Git, project::require_ignored, snapshot::base_ref};
+use crate::{
+    Repositories, config,
+    mirror::{Mirror, wary},
+    program::Git,
+    project::require_ignored,
+    snapshot::base_ref,
+};
 
 const MOST_REMOVALS: usize = 100;
 const FETCH_TIMEOUT: Duration = Duration::from_secs(60);
 const SETUP_TIMEOUT: Duration = Duration::from_secs(1800);
 
-/// The worktree at `path`, if it is there and is this repository's.
+/// The worktree at `path`, if it is there and is this repository's, with what a sandboxed agent has committed.
 pub(crate) async fn open(repo: &Path, path: &Path) -> Result<Option<(Git, PathBuf)>, Refusal> {
-    let git_dir = Git::at(repo).git_dir_of(path).await?.filter(|_| path.is_dir());
-    Ok(git_dir.map(|git_dir| (Git::in_worktree(path, &git_dir), git_dir)))
+    let Some(git_dir) = Git::at(repo).git_dir_of(path).await?.filter(|_| path.is_dir()) else { return Ok(None) };
+    let git = wary(Git::in_worktree(path, &git_dir), &git_dir);
+    // The files are the work, so a git directory that its agent has broken must not hide them.
+    let _ =
+        Mirror::of_agents(&git_dir).take_in(&git).await.inspect_err(|refusal| tracing::warn!("{}", refusal.message));
+    Ok(Some((git, git_dir)))
+}
+
+/// Makes the worktree's files exactly these. Tracking every file first is what has the others removed.
+pub(crate) async fn fill(git: &Git, tree: &ObjectId) -> Result<(), Refusal> {
+    git.read(["add", "--all"]).await?;
+    git.read(["read-tree", "--reset", "-u", &tree.0]).await.map(drop)
 }
 
 /// Each worktree of a repository, with the ref that it has checked out.
@@ -60,7 +76,7 @@ impl Repositories {
             }
         };
         if is_new || !checkout.ready {
-            self.set_up(repo, path, &config(repo)?, &self.log(card, "setup")).await?;
+            self.set_up(card, repo, path, &config(repo)?, &self.log(card, "setup")).await?;
         }
         Ok(())
     }
@@ -86,7 +102,9 @@ impl Repositories {
         let args: Vec<_> = words.chain([path.into(), start.into()]).collect();
         // git reads every worktree's folder as it adds one, and fails on one that is half written.
         let _turn = self.worktree_lists.take(repo).await;
-        Git::at(repo)
+        // A hook would run, unconfined, whatever a card has put in the files.
+        let is_cards = !options.contains(&"-b") && self.site(card, &[]).await?.sandbox.is_some();
+        if is_cards { Git::at(repo).configured("core.hooksPath=/dev/null") } else { Git::at(repo) }
             .run_supervised(&self.launcher, args, &self.log(card, "worktree"))
             .await
             .map_err(|said| Refusal::contract(format!("the worktree could not be made: {said}"), "mend what git names"))
@@ -103,7 +121,14 @@ impl Repositories {
         }
     }
 
-    pub(crate) async fn set_up(&self, repo: &Path, path: &Path, config: &Config, log: &Path) -> Result<(), Refusal> {
+    pub(crate) async fn set_up(
+        &self,
+        card: &Slug,
+        repo: &Path,
+        path: &Path,
+        config: &Config,
+        log: &Path,
+    ) -> Result<(), Refusal> {
         for name in &config.worktree.copy {
             let (from, to) = (repo.join(&name.0), path.join(&name.0));
             if !from.exists() || to.symlink_metadata().is_ok() {
@@ -117,11 +142,12 @@ impl Repositories {
             self.set_up_step("copying its files", &Launch::new(argv, path, Environment::ordinary()), log).await?;
         }
         let Some(command) = &config.worktree.setup else { return Ok(()) };
-        let launch = Launch::shell(command, path, Environment::ordinary().passing(&config.env.pass));
+        let launch = Launch::shell(command, path, Environment::ordinary().passing(&config.env.pass))
+            .at(&self.site(card, &[(repo, path)]).await?);
         self.set_up_step(&format!("`{command}`"), &launch, log).await
     }
 
-    async fn set_up_step(&self, what: &str, launch: &Launch, log: &Path) -> Result<(), Refusal> {
+    pub(crate) async fn set_up_step(&self, what: &str, launch: &Launch, log: &Path) -> Result<(), Refusal> {
         let ended = self.launcher.run(launch, log, SETUP_TIMEOUT).await;
         if ended.is_success() {
             return Ok(());

@@ -53,6 +53,23 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
         .flatten()
 }
 
+/// In any order, and with the month in figures or letters. A percentage or a count is none.
+fn is_date(cell: &str) -> bool {
+    let numbers = cell.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.trim_matches('0').is_empty()).count();
+    let has_month = cell.split(|c: char| !c.is_alphabetic()).any(|word| word.len() >= 3);
+    numbers + usize::from(has_month) >= 3 && !cell.contains('%')
+}
+
+/// The line of the row in which a quote opens and never closes, taking every later row with it.
+fn open_quote(text: &str, delimiter: u8) -> Option<u64> {
+    const PROBE: &str = "end";
+    records(&format!("{text}\n{PROBE}"), delimiter)
+        .last()
+        .filter(|last| *last != vec![PROBE])?
+        .position()
+        .map(csv::Position::line)
+}
+
 pub fn read(path: &Path, reading: &mut Reading) -> Result<(), Refusal> {
     let text = read_export(path, FIX)?;
     let is_header = |record: &StringRecord| record.iter().any(|cell| TITLE.contains(&letters(cell).as_str()));
@@ -64,6 +81,12 @@ pub fn read(path: &Path, reading: &mut Reading) -> Result<(), Refusal> {
     let (delimiter, at, header) = headers
         .min_by_key(|(_, at, header)| (width(header) == 1, *at, std::cmp::Reverse(width(header))))
         .ok_or_else(|| Refusal::usage(format!("{} has no column of titles", path.display()), FIX))?;
+    if let Some(line) = open_quote(&text, delimiter) {
+        return Err(Refusal::usage(
+            format!("{}:{line}: a quote is never closed", path.display()),
+            "close it, or double it",
+        ));
+    }
     let keys: Vec<_> = header.iter().map(letters).collect();
     for record in
         records(&text, delimiter).skip(at + 1).filter(|record| record.iter().any(|cell| !cell.trim().is_empty()))
@@ -83,7 +106,7 @@ pub fn read(path: &Path, reading: &mut Reading) -> Result<(), Refusal> {
         let mut item = Item::at(path, line, if id.is_empty() { &title } else { &id }, &title);
         item.classify(&row.first(STATUS), row.words(KIND));
         let by_category = crate::vocabulary::stage(&row.first(&["statuscategory"]));
-        let has_ended = row.all(ENDED).iter().any(|cell| cell.contains(|c: char| ('1'..='9').contains(&c)));
+        let has_ended = row.all(ENDED).iter().any(|cell| is_date(cell));
         item.stage = if has_ended { Stage::Close } else { item.stage.max(by_category) };
         (item.aliases, item.mark, item.body) = (row.all(ID), row.first(&["uuid", "issueid"]), row.first(BODY));
         (item.parent, item.blocked_by, item.blocks) =

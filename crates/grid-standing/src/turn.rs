@@ -48,6 +48,7 @@ impl Runner {
             counted: Some(Default::default()),
             transcript: scratch.join("transcript.log"),
             secrets: self.agent.variables.secrets.clone(),
+            site: Default::default(),
         }
     }
 

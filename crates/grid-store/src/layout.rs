@@ -44,7 +44,7 @@ impl Layout {
         self.root.join("grid.db")
     }
 
-    pub(crate) fn projects(&self) -> PathBuf {
+    pub fn projects(&self) -> PathBuf {
         self.root.join("workspace.toml")
     }
 

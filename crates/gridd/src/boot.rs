@@ -81,7 +81,8 @@ fn run() -> Result<(), Refusal> {
     let listener = listen(Places::port()?, &places.home)?;
     let (queues, cards) = Queues::new();
     let (waited, waits) = mpsc::unbounded_channel();
-    let daemon = Arc::new(assemble(places, queues.clone(), waited)?);
+    let port = listener.local_addr().map_or(0, |address| address.port());
+    let daemon = Arc::new(assemble(places, queues.clone(), waited, port)?);
 
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build();
     let runtime = runtime.map_err(|error| Refusal::failure(format!("cannot start threads: {error}"), "try again"))?;
@@ -138,6 +139,7 @@ fn assemble(
     Places { home, workspace, .. }: Places,
     queues: Arc<Queues>,
     waited: mpsc::UnboundedSender<(Slug, Duration)>,
+    port: u16,
 ) -> Result<Daemon, Refusal> {
     let program = std::env::current_exe().map_err(|error| Refusal::file(Path::new(NAME), error))?;
     let link = bin_folder(&home).join("grid");
@@ -158,13 +160,21 @@ fn assemble(
     })?;
     store.suspend_if_restored()?;
     store.read(|reader| reader.pending_effects())?.into_iter().for_each(|effect| queues.push(effect));
+    let (projects, own) = (store.projects.clone(), [home.root.clone(), store.layout.root.clone()]);
+    let surroundings = move |card: &Slug| {
+        let workspace = projects.get();
+        let settings = projects.settings(workspace.project(&card.project).ok());
+        grid_git::Surroundings { settings, runners: workspace.runners.clone(), hidden: own.to_vec() }
+    };
     Ok(Daemon {
         gates: Gates::open(
             Host { cache: Some(home.compiled()), ..Host::default() },
             store.layout.plugins(),
             home.root.join("logs/plugins"),
         )?,
-        repositories: Repositories::new(launcher.clone(), &home.root, waited),
+        repositories: Repositories::new(launcher.clone(), &home.root, port, waited, surroundings),
+        port,
+        visits: Default::default(),
         sessions: Sessions::new(),
         runs: Default::default(),
         forecasts: Default::default(),
@@ -194,7 +204,7 @@ async fn serve(
     let rebuilt = daemon.read_card_files().await?;
     daemon.adopt_windows().await?;
     daemon.resume().await?;
-    announce(&daemon, listener.local_addr().map_err(failed)?.port(), rebuilt)?;
+    announce(&daemon, rebuilt)?;
     daemon.set_capacities();
     tokio::spawn(effects::dispatch(daemon.clone(), queues, cards));
     tokio::spawn(daemon.clone().clear_old_logs());
@@ -216,8 +226,8 @@ async fn serve(
 }
 
 /// Writes the files by which clients find the daemon. `daemon.json` goes last: it means ready.
-fn announce(daemon: &Daemon, port: u16, rebuilt: usize) -> Result<(), Refusal> {
-    let mut notices = Vec::new();
+fn announce(daemon: &Daemon, rebuilt: usize) -> Result<(), Refusal> {
+    let (port, mut notices) = (daemon.port, Vec::new());
     if let Some(path) = &daemon.store.set_aside {
         notices.push(format!("the database was damaged, and is set aside as {}", path.display()));
     }

@@ -13,12 +13,20 @@ use grid_core::{
     Actor, Command, Refusal, Slug,
     text::{CardFile, Fields},
 };
-use grid_store::{Target, read_text, replace_unchanged};
+use grid_store::{Target, replace_unchanged};
+use rustix::fs::{Mode, OFlags};
 
 use crate::{daemon::Daemon, session_folder::SessionFolder};
 
 /// A command replaces the copy at most twice, and the shell that ran it may have had it open all along.
 const REPLACED_KEPT: usize = 2;
+
+/// An agent could leave a link to a file that only the daemon can read, or a pipe that never ends.
+fn read_text(path: &Path) -> std::io::Result<String> {
+    let opened =
+        rustix::fs::open(path, OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty());
+    grid_store::read_text_from(fs::File::from(opened?))
+}
 
 fn text_at(path: &Path) -> Result<Option<String>, Refusal> {
     match read_text(path) {

@@ -7,9 +7,9 @@ use std::{
 
 use grid_agents::Launcher;
 use grid_api::Home;
-use grid_core::{Card, CardRef, Refusal, Settings, Slug, State};
+use grid_core::{Card, CardRef, Refusal, SessionId, Settings, Slug, State};
 use grid_gates::Gates;
-use grid_git::Repositories;
+use grid_git::{Repositories, Visit};
 use grid_store::{Store, Txn};
 use tokio::sync::{Notify, oneshot, watch};
 
@@ -26,6 +26,9 @@ pub struct Daemon {
     pub sessions: Sessions,
     pub runs: Runs,
     pub forecasts: Forecasts,
+    pub port: u16,
+    /// The turns that are running on a runner.
+    pub visits: Mutex<HashMap<SessionId, Arc<Visit>>>,
     pub office_edits: tokio::sync::Mutex<()>,
     pub tokens: Tokens,
     pub browsers: Browsers,

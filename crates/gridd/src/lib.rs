@@ -19,6 +19,7 @@ mod office;
 mod pages;
 mod permits;
 mod places;
+mod placing;
 mod reads;
 mod rebuild;
 mod retention;

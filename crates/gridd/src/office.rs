@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use grid_api::{EditOfficeFile, OfficeReview, ReviewBundle, ShowOfficeReview};
+use grid_api::{EditOfficeFile, OfficeReview, ReviewBundle, ShowOfficeReview, WithdrawOfficeEdit, Withdrawn};
 use grid_core::{
     Actor, Card, Command, ObjectId, Refusal, State,
     office::{Format, Mode, Proposal, ValidatorState},
@@ -53,6 +53,22 @@ fn locate(request: &EditOfficeFile, State { card, project, .. }: &State, actor: 
     Ok(source)
 }
 
+fn unused_name(folder: &Path, source: &Path, suffix: &str) -> PathBuf {
+    let named = |suffix: &str| {
+        let name = source.with_extension(suffix).with_added_extension(source.extension().unwrap_or_default());
+        folder.join(name.file_name().unwrap_or_default())
+    };
+    let numbered = (2..u32::MAX).map(|number| named(&format!("{suffix}-{number}")));
+    [named(suffix)].into_iter().chain(numbered).find(|path| !path.exists()).unwrap_or_default()
+}
+
+impl Handle for WithdrawOfficeEdit {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<Withdrawn, Refusal> {
+        let card = daemon.command(self.card, actor, Command::WithdrawProposal(self.source.clone())).await?.card;
+        Ok(Withdrawn { card: card.slug, source: self.source })
+    }
+}
+
 impl Handle for EditOfficeFile {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<OfficeReview, Refusal> {
         // Each edit builds on the last, so two at once would lose one.
@@ -83,8 +99,7 @@ impl Handle for EditOfficeFile {
         );
 
         let suffix = if self.mode == Mode::Propose { "proposed" } else { "reviewed" };
-        let name = source.with_extension(suffix).with_added_extension(source.extension().unwrap_or_default());
-        let mut result = layout.packet(slug).join(name.file_name().unwrap_or_default());
+        let mut result = unused_name(&layout.packet(slug), &source, suffix);
         match (self.mode, card.checkouts.iter().any(|own| source.starts_with(&own.path))) {
             (Mode::ExportAsNewFile, _) => {}
             (Mode::Propose, true) => result.clone_from(&source),
@@ -131,6 +146,11 @@ impl Daemon {
             {
                 Some(now) if now == *after => {}
                 Some(now) if now == *before => due.push((source, self.store.layout.kept_version(slug, after)?)),
+                None if !source.exists() => {
+                    let fix =
+                        format!("put it back, or grid card move {slug} doing and grid office withdraw --source <file>");
+                    return Err(Refusal::contract(format!("{} is gone", source.display()), fix));
+                }
                 _ => {
                     return Err(Refusal::contract(
                         format!("{} has changed since the edit was proposed, so it is left as it is", source.display()),

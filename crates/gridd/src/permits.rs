@@ -39,14 +39,13 @@ impl Daemon {
             let config = grid_git::config(&checkout.repo)?;
             own_commands.extend(config.check_commands().into_iter().chain(config.worktree.setup));
         }
+        let visit = session.and_then(|id| self.visit(id));
+        let here =
+            card.places().iter().flat_map(|checkout| [checkout.path.clone(), grid_git::reviewers_copy(checkout)]);
         Ok(Policy {
             role,
-            worktrees: card
-                .places()
-                .iter()
-                .flat_map(|checkout| [checkout.path.clone(), grid_git::reviewers_copy(checkout)])
-                .collect(),
-            folder: session.map(|id| SessionFolder::of(&self.home, id).own()),
+            worktrees: visit.as_ref().map_or_else(|| here.collect(), |visit| visit.worktrees()),
+            folder: visit.map(|visit| visit.own.clone()).or(session.map(|id| SessionFolder::of(&self.home, id).own())),
             bases: card.places().iter().map(|checkout| checkout.base.clone()).collect(),
             own_commands,
             trust: self.store.projects.settings(Some(project)).trust,
@@ -57,7 +56,10 @@ impl Daemon {
 
     /// Journals a file that a tool writes. The card and the session's own files are bookkeeping, and not work.
     pub async fn wrote(&self, card: &Slug, session: &SessionId, file: PathBuf) -> Result<(), Refusal> {
-        let is_grids = file.starts_with(SessionFolder::of(&self.home, session).own())
+        let visit = self.visit(session);
+        let file = visit.iter().fold(file, |file, visit| visit.path_here(file));
+        let is_grids = visit.is_some_and(|visit| file.starts_with(&visit.own))
+            || file.starts_with(SessionFolder::of(&self.home, session).own())
             || file.starts_with(self.store.layout.cards());
         if is_grids { Ok(()) } else { self.report(card, Outcome::Wrote { file }).await.map(drop) }
     }

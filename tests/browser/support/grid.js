@@ -58,6 +58,8 @@ export class Grid {
     // So that a test never reaches an agent or a desktop of the developer's.
     this.ok("settings", "set", "runtime", "manual");
     this.ok("settings", "set", "notify", "off");
+    // Scripted agents keep files outside their worktrees.
+    this.ok("settings", "set", "sandbox", "off");
   }
 
   /** Makes the project `shop`, with these files committed. */

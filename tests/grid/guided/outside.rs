@@ -58,3 +58,21 @@ fn a_card_that_was_held_closes_by_itself_on_the_pass() {
     ingest(&grid, 1, "pass").ok();
     grid.wait_in(1, "close");
 }
+
+#[test]
+fn a_pass_does_not_cover_later_work() {
+    let grid = Grid::shop();
+    grid.begin("Work").write("b.txt", "two\n");
+    grid.finish(1);
+    grid.ok("verify submit 1");
+    ingest(&grid, 1, "pass").ok();
+    grid.ok("card move 1 doing");
+    grid.worktree(1).write("b.txt", "broken\n");
+    grid.approve(1);
+    grid.wait_in(1, "verify");
+    grid.run("card move 1 close").refused(4, "VERIFY-0001-001 is of earlier work");
+    grid.ok("verify submit 1");
+    ingest(&grid, 2, "pass").ok();
+    assert_eq!(grid.data("workflow loop --card 1")["next"]["action"], "work");
+    grid.ok("card move 1 close");
+}

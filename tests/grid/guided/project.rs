@@ -34,14 +34,15 @@ fn the_audit_and_open_questions_become_suggestions() {
     let grid = Grid::shop().checked();
     grid.repo.write(
         "docs/canonical/decisions.md",
-        "# Mine\n\nSee [this](nowhere.md), `src/gone.rs` and/or `src/busy.rs`.\n",
+        "# Mine\n\nSee [this](nowhere.md), `src/gone.rs` and/or `src/busy.rs`.\n<me@example.com> [é](%C3%A9.md)\n",
     );
+    grid.repo.write("é.md", "");
     grid.ok("init --scaffold");
     (0..5).for_each(|turn| _ = grid.repo.commit("src/busy.rs", &turn.to_string()));
     let audit = grid.run("docs audit");
     for part in [
         "names what is gone: src/gone.rs\n",
-        "not there: nowhere.md",
+        "not there: nowhere.md\n",
         "changed often since: src/busy.rs",
         "still to be written: Purpose",
     ] {

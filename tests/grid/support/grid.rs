@@ -16,8 +16,9 @@ use super::{Repo, Run, Value, eventually, is_alive, json, read, signal, write, w
 pub const NOTE: &str =
     "## Needs your eyes\nnone\n## Assumptions\nnone\n## What changed\nA file.\n## How to test\nRead it.\n";
 
-const LEFT_OUT: [&str; 9] =
-    ["claude", "codex", "gemini", "copilot", "opencode", "qwen", "git-lfs", "notify-send", "osascript"];
+/// Most scripted agents keep files outside their worktree, so a test asks for the sandbox with [`Grid::sandboxed`].
+const LEFT_OUT: [&str; 10] =
+    ["bwrap", "claude", "codex", "gemini", "copilot", "opencode", "qwen", "git-lfs", "notify-send", "osascript"];
 
 /// A folder of the system's programs, less any agent: a test must never reach the developer's own.
 pub(super) fn tools() -> &'static Path {
@@ -27,9 +28,10 @@ pub(super) fn tools() -> &'static Path {
         let system = ["/usr/bin", "/bin"].iter().flat_map(|bin| fs::read_dir(bin).unwrap()).map(|e| e.unwrap().path());
         for program in [which::which("git").unwrap()].into_iter().chain(system) {
             let name = program.file_name().unwrap();
-            if !LEFT_OUT.iter().any(|left_out| name == *left_out) {
-                let _ = symlink(&program, folder.join(name));
-            }
+            let _ = match LEFT_OUT.iter().any(|left_out| name == *left_out) {
+                true => fs::remove_file(folder.join(name)),
+                false => symlink(&program, folder.join(name)),
+            };
         }
         folder
     });
@@ -63,6 +65,13 @@ impl Grid {
         Self { repo: Repo { path: root.join("shop"), home: user }, root, home, env: Vec::new(), _folder: folder }
     }
 
+    /// Gives it bubblewrap, if the machine has that. Call it before the daemon starts.
+    pub fn sandboxed(self) -> Self {
+        fs::create_dir_all(self.root.join("bin")).unwrap();
+        which::which("bwrap").iter().for_each(|bwrap| symlink(bwrap, self.root.join("bin/bwrap")).unwrap());
+        self
+    }
+
     /// Running, with one project, on the `manual` runtime.
     pub fn shop() -> Self {
         Self::stopped().with_shop("main")
@@ -85,6 +94,17 @@ impl Grid {
         write_script(self.root.join("agent"), &format!("ROOT=$GRID_HOME/..\nNOTE=$ROOT/note.md\n{script}"));
         write(self.root.join("note.md"), NOTE);
         self.ok(r#"settings set agent.command 'exec "$GRID_HOME/../agent"'"#);
+        self.ok("settings set runtime command");
+    }
+
+    /// The same for an agent that can see only its worktree. `hand_in` in the script finishes the card.
+    pub fn set_travelling_builder(&self, script: &str) {
+        let start = "[ \"$GRID_ROLE\" = builder ] || exit 0\nhand_in() { grid execution finish --note note.md; }";
+        self.repo
+            .commit("note.md", NOTE)
+            .commit(".gitignore", "*.tmp\n")
+            .commit("agent.sh", &format!("{start}\n{script}\n"));
+        self.ok("settings set agent.command 'exec sh agent.sh'");
         self.ok("settings set runtime command");
     }
 

@@ -115,7 +115,12 @@ impl Model {
 
     /// The same, on this runtime, with every agent installed.
     pub fn on(runtime: &str) -> (Self, Grid) {
-        let (model, grid) = Self::signed_in_with("CLAUDE_CODE_OAUTH_TOKEN");
+        Self::on_in(Grid::stopped(), runtime)
+    }
+
+    pub fn on_in(grid: Grid, runtime: &str) -> (Self, Grid) {
+        let (model, grid) = Self::beside(grid, "CLAUDE_CODE_OAUTH_TOKEN");
+        let grid = grid.with_shop("main");
         symlink(tool("GRID_TEST_CODEX"), grid.root.join("bin/codex")).unwrap();
         let url = &grid.env.iter().find(|(name, _)| name == "ANTHROPIC_BASE_URL").unwrap().1;
         let provider = format!(
@@ -143,9 +148,14 @@ impl Model {
     }
 
     pub fn signed_in_with(variable: &str) -> (Self, Grid) {
+        let (model, grid) = Self::beside(Grid::stopped(), variable);
+        (model, grid.with_shop("main"))
+    }
+
+    pub fn beside(mut grid: Grid, variable: &str) -> (Self, Grid) {
         let server = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let listener = server.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let (mut grid, script) = (Grid::stopped(), Arc::default());
+        let script = Arc::default();
         std::fs::create_dir_all(grid.root.join("bin")).unwrap();
         symlink(tool("GRID_TEST_CLAUDE"), grid.root.join("bin/claude")).unwrap();
         grid.set_env("ANTHROPIC_BASE_URL", format!("http://{}", listener.local_addr().unwrap()));
@@ -161,7 +171,7 @@ impl Model {
             .route("/v1/responses", post(answer_codex))
             .layer(DefaultBodyLimit::disable());
         server.spawn(axum::serve(listener, routes.with_state(Arc::clone(&script))).into_future());
-        (Self { script, _server: server }, grid.with_shop("main"))
+        (Self { script, _server: server }, grid)
     }
 
     /// Adds to what the agent in this role does. With nothing left, it ends its turn.

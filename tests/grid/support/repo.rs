@@ -11,7 +11,7 @@ use super::{Run, read, write};
 pub struct Repo {
     pub path: PathBuf,
     /// Holds the git identity.
-    pub(super) home: PathBuf,
+    pub home: PathBuf,
 }
 
 impl Repo {

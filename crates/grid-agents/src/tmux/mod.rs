@@ -36,7 +36,7 @@ impl Window {
         let mut pane = Pane::new(self, turn, line)?;
         let end = match self.pid().await {
             Some(pid) => pane.adopt(pid).await?,
-            None => pane.start(self.open(launcher, &launch(turn)?, &turn.errors()).await?).await?,
+            None => pane.start(self.open(launcher, &launch(turn)?.at(&turn.site), &turn.errors()).await?).await?,
         };
         // The next try then starts clean, and no limit's reset has it go on by itself.
         if matches!(end, TurnEnd::Failed { .. } | TurnEnd::Limited { .. }) {
@@ -74,6 +74,10 @@ fn launch(turn: &Turn) -> io::Result<Launch> {
     fs::write(&brief, &turn.opening)?;
     launch.argv.extend(["--append-system-prompt-file".into(), brief.into()]);
     // Its transcript leaves out the tokens that a title or a suggestion costs.
+    // In a sandbox it cannot tell which repository this is, or save an answer, so it would ask about trust in every window.
+    if turn.site.sandbox.is_some() {
+        launch.env = launch.env.with("CLAUDE_CODE_SANDBOXED", "1");
+    }
     launch.env = launch
         .env
         .with("CLAUDE_CODE_DISABLE_TERMINAL_TITLE", "1")

@@ -36,6 +36,7 @@ fn word(page: &CardPage, text: &mut Text) {
             "session",
             card.session.as_ref().map(|s| format!("{} · {} on {} · {}", s.id, s.role, s.runtime, list::status(s))),
         ),
+        ("runs on", card.session.as_ref().and_then(|session| session.place.as_ref()).map(ToString::to_string)),
         ("forecast", Some(list::conflicts(card)).filter(|text| !text.is_empty())),
         ("subcards", (!subcards.is_empty()).then(|| subcards.join(", "))),
         ("plan", card.plan.map(|plan| format!("rev {} · {} of {} done", plan.rev, plan.done, plan.nodes))),

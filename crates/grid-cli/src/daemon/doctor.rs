@@ -21,6 +21,7 @@ struct Report {
     tools: Vec<Tool>,
     agents: Vec<Agent>,
     daemons: Vec<Daemon>,
+    sandbox_fault: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -41,7 +42,12 @@ struct Daemon {
 }
 
 pub fn doctor(cx: &Context) -> Done {
-    let report = Report { tools: tools(cx)?, agents: block_on(agents::examine())?, daemons: daemons() };
+    let report = Report {
+        tools: tools(cx)?,
+        agents: block_on(agents::examine())?,
+        daemons: daemons(),
+        sandbox_fault: grid_agents::Sandbox::fault(),
+    };
     let faults = report.tools.iter().filter(|tool| tool.required);
     let faults: Vec<_> =
         faults.filter_map(|tool| Some(format!("{} is {}", tool.name, tool.problem.as_ref()?))).collect();
@@ -65,6 +71,7 @@ fn word(report: &Report, text: &mut Text) {
     };
     text.table(&report.tools.iter().map(row).collect::<Vec<_>>());
     text.table(&Vec::from_iter(report.agents.iter().map(|agent| agent.cells().map(|cell| (PLAIN, cell)))));
+    text.line(grid_core::place::sandbox_standing(report.sandbox_fault));
     if report.daemons.is_empty() {
         text.line("no gridd is running on this machine");
     }

@@ -4,6 +4,7 @@ mod agents;
 mod doctor;
 mod logs;
 mod open;
+pub mod service;
 mod start;
 mod status;
 mod stop;

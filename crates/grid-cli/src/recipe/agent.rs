@@ -3,12 +3,13 @@
 use std::{path::Path, time::Duration};
 
 use grid_agents::{
-    Acp, Claude, Environment, Launcher, Line, Program, Report, Reports, Runtime as _, ShellCommand, Turn,
+    Acp, Claude, Environment, Launcher, Line, Program, Report, Reports, Runtime as _, Sandbox, ShellCommand, Site, Turn,
 };
 use grid_core::{
     Project, Refusal, Role, Runtime, Settings, TurnEnd,
     matrix::Choice,
     permission::{Policy, Rule},
+    place::Paths,
     recipe::Step,
 };
 use tokio::sync::mpsc;
@@ -23,6 +24,7 @@ const CODEX: &str =
 pub struct Agent {
     settings: Settings,
     rules: Vec<Rule>,
+    hidden: Vec<std::path::PathBuf>,
 }
 
 impl Agent {
@@ -32,7 +34,17 @@ impl Agent {
         let project = cx.project_here().and_then(|name| projects.get().project(&name).ok().cloned());
         let (settings, rules) =
             (projects.settings(project.as_ref()), project.as_ref().map_or_else(Rule::built_in, Project::rules));
-        Ok((settings.runtime != Runtime::Manual).then_some(Self { settings, rules }))
+        Ok((settings.runtime != Runtime::Manual).then_some(Self {
+            settings,
+            rules,
+            hidden: vec![cx.places.home.root.clone(), cx.workspace().root],
+        }))
+    }
+
+    pub fn required(cx: &Context) -> Result<Self, Refusal> {
+        Self::configured(cx)?.ok_or_else(|| {
+            Refusal::contract("no agent is set", "grid settings set runtime <name>, or run it with --mode operator")
+        })
     }
 
     /// It works in the run's folder.
@@ -44,6 +56,15 @@ impl Agent {
             Environment::ordinary().passing(&grid_git::config(root)?.env.pass).with("GRID_RECIPE_OUTPUT", &output);
         let own = scratch.path().join("own");
         std::fs::create_dir(&own).map_err(|error| Refusal::file(&own, error))?;
+        let Paths { read, write } = grid_git::config(root)?.sandbox;
+        let (read, write) = ([vec![root.into()], read].concat(), [vec![folder.into(), own.clone()], write].concat());
+        let sandbox = Sandbox {
+            hidden: self.hidden.clone(),
+            read,
+            write,
+            agent: Some(self.settings.runtime),
+            ..Sandbox::default()
+        };
         let turn = Turn {
             worktrees: vec![folder.into()],
             folder: own.clone(),
@@ -59,6 +80,10 @@ impl Agent {
             counted: Some(Default::default()),
             transcript: scratch.path().join("transcript.log"),
             secrets: Default::default(),
+            site: Site {
+                sandbox: Sandbox::is_used(self.settings.sandbox, Sandbox::fault())?.then_some(sandbox),
+                ..Site::default()
+            },
         };
         let (rules, trust) = (self.rules.clone(), self.settings.trust);
         let (worktrees, bases, own_commands, grants) = (turn.worktrees.clone(), Vec::new(), Vec::new(), Vec::new());
@@ -75,9 +100,14 @@ impl Agent {
         let run = async {
             match self.settings.runtime {
                 Runtime::Claude | Runtime::Tmux => Claude::default().run(launcher, turn, line).await,
+                // One sandbox cannot be made inside another.
                 Runtime::Codex => {
                     ShellCommand(CODEX.into())
-                        .run(launcher, Turn { env: Program::CODEX.env(turn.env.clone()), ..turn }, line)
+                        .run(
+                            launcher,
+                            Turn { env: Program::CODEX.env(turn.env.clone()), site: Site::default(), ..turn },
+                            line,
+                        )
                         .await
                 }
                 Runtime::Command => ShellCommand(self.settings.agent_command.0.clone()).run(launcher, turn, line).await,

@@ -91,6 +91,7 @@ impl Verb {
                 let recipe = shelf.recipe(&recipe)?;
                 let is_auto = recipe.supervision() == Supervision::Autonomous && Agent::configured(cx)?.is_some();
                 let mode = mode.unwrap_or(if is_auto { Mode::Auto } else { Mode::Operator });
+                (mode == Mode::Auto).then(|| Agent::required(cx)).transpose()?;
                 let id = shelf.start(Run::new(&recipe, params.into_iter().collect(), mode, &now())?)?;
                 advance(cx, shelf, shelf.open(&id)?, usize::MAX)
             }
@@ -193,9 +194,7 @@ fn advance(cx: &Context, shelf: &Shelf, mut open: Open, most: usize) -> Done {
 }
 
 fn have_agent_take(cx: &Context, shelf: &Shelf, open: &mut Open, step: &grid_core::recipe::Step) -> Done {
-    let agent = Agent::configured(cx)?.ok_or_else(|| {
-        Refusal::contract("no agent is set", "grid settings set runtime <name>, or run it with --mode operator")
-    })?;
+    let agent = Agent::required(cx)?;
     // A step that was paused for lack of its output has since been written by hand.
     if open.run.status == Status::AwaitingInput && open.output(step)?.is_some() {
         open.run.complete(step, &now());

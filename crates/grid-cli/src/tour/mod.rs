@@ -14,6 +14,8 @@ pub fn run() -> Done {
     let scratch = Scratch::new()?;
     Text::from("The agent here is a shell script, not a model. Everything else is the real thing.").print();
     scratch.grid(&["init"])?;
+    // The script is in the home, which a sandbox would hide.
+    scratch.grid(&["settings", "set", "sandbox", "off"])?;
     scratch.grid(&["settings", "set", "runtime", "command"])?;
     scratch.grid(&["settings", "set", "agent.command", "sh \"$GRID_HOME/agent.sh\""])?;
 

@@ -131,6 +131,7 @@ fn is_building(command: &Command) -> bool {
         command,
         Command::Finish { .. }
             | Command::Propose(_)
+            | Command::WithdrawProposal(_)
             | Command::StartNode { .. }
             | Command::ReportNode { .. }
             | Command::RetryNode { .. }

@@ -18,7 +18,7 @@ impl Draft<'_> {
             );
             return Err(Refusal::contract(message, format!("grid workflow next --card {slug}")).into());
         }
-        if card.open_verification().is_some_and(|open| open.result.is_none()) {
+        if card.open_verification().is_some_and(|open| open.result.is_none() && !open.is_outdated) {
             return Ok(());
         }
         let verification = Verification {
@@ -27,6 +27,7 @@ impl Draft<'_> {
             status: VerificationStatus::Pending,
             result: None,
             waived: None,
+            is_outdated: false,
         };
         self.forget_close();
         self.emit(Event::VerificationAt { verification: verification.into() });
@@ -82,7 +83,7 @@ impl Draft<'_> {
         let open = open.ok_or_else(|| {
             Refusal::contract(format!("no verification holds {slug}"), format!("grid card show {slug}"))
         })?;
-        self.settle_verification(Verification { waived: Some(reason.trim().into()), ..open });
+        self.settle_verification(Verification { waived: Some(reason.trim().into()), is_outdated: false, ..open });
         Ok(())
     }
 
@@ -99,6 +100,7 @@ impl Draft<'_> {
     pub(super) fn require_verification(&self) -> Result<(), Refusal> {
         let (slug, Some(open)) = (self.slug(), self.card().open_verification()) else { return Ok(()) };
         let fix = match open.result {
+            _ if open.is_outdated => format!("grid verify submit {slug}"),
             None => format!("grid verify ingest --verification-id {} --payload <file>", open.verification_id),
             Some(_) => format!("mend that and grid verify submit {slug}"),
         };

@@ -4,7 +4,7 @@ use super::{Draft, Ruled};
 use crate::{Effect, Event, Flight, Refusal, Stage, office::Proposal};
 
 impl Draft<'_> {
-    pub(super) fn propose(&mut self, proposal: &Proposal) -> Ruled {
+    fn be_open_to_proposals(&mut self) -> Ruled {
         self.be_at_rest(false)?;
         let (slug, stage) = (self.slug(), self.card().stage);
         if let Some(parent) = &self.card().parent {
@@ -15,6 +15,25 @@ impl Draft<'_> {
             let message = format!("{slug} is in {stage}, where its work cannot change");
             return Err(Refusal::contract(message, format!("grid card move {slug} doing")).into());
         }
+        Ok(())
+    }
+
+    pub(super) fn withdraw_proposal(&mut self, source: &std::path::Path) -> Ruled {
+        self.be_open_to_proposals()?;
+        if !self.card().proposals.iter().any(|proposal| proposal.source == source && !proposal.is_applied) {
+            let slug = self.slug();
+            return Err(Refusal::not_found(
+                format!("{slug} proposes nothing for {}", source.display()),
+                format!("grid card diff {slug}"),
+            )
+            .into());
+        }
+        self.emit(Event::ProposalWithdrawn { source: source.into() });
+        Ok(())
+    }
+
+    pub(super) fn propose(&mut self, proposal: &Proposal) -> Ruled {
+        self.be_open_to_proposals()?;
         self.emit(Event::Proposed { proposal: Proposal { is_applied: false, ..proposal.clone() } });
         Ok(())
     }

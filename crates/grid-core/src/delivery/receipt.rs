@@ -1,10 +1,15 @@
 //! What a landing's receipt says: an in-toto statement. It holds no prompt, card body, command or local path.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Part;
-use crate::{Actor, DeliveryMode, Event, Millis, ObjectId, Slug, Stage, State, execution::NodeStatus, plan::NodeKind};
+use crate::{
+    Actor, DeliveryMode, Event, Millis, ObjectId, Slug, Stage, State, execution::NodeStatus, place::Place,
+    plan::NodeKind,
+};
 
 pub const NOTES_REF: &str = "refs/notes/grid";
 pub const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
@@ -47,6 +52,9 @@ pub struct Receipt {
     pub gates: Vec<GateRow>,
     pub overrides: Vec<OverrideRow>,
     pub checks: Vec<CheckRow>,
+    /// Each place where one of its agents ran.
+    #[serde(default)]
+    pub agents: BTreeSet<Place>,
     /// In a batch, this also holds other cards' work.
     pub checked_tip: Option<ObjectId>,
     /// Set when a forge made the merge, which Grid's checks then do not bind.
@@ -81,6 +89,8 @@ pub struct OverrideRow {
 pub struct CheckRow {
     pub name: String,
     pub tree: ObjectId,
+    #[serde(default)]
+    pub place: Place,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -100,7 +110,7 @@ impl Statement {
         merged_tree: Option<&ObjectId>,
     ) -> Self {
         let (card, execution, checked) = (&state.card, &state.execution, part.checked.as_ref());
-        let (mut gates, mut overrides) = (Vec::<GateRow>::new(), Vec::new());
+        let (mut gates, mut overrides, mut agents) = (Vec::<GateRow>::new(), Vec::new(), BTreeSet::new());
         for event in history {
             match event {
                 Event::GateOverridden { run, reason } => {
@@ -109,6 +119,7 @@ impl Statement {
                 Event::StepOverridden { step, reason } => {
                     overrides.push(OverrideRow { of: step.to_string(), reason: reason.clone() })
                 }
+                Event::Placed { place } => _ = agents.insert(place.clone()),
                 _ => {}
             }
             if let Event::GatePassed { run } | Event::GateOverridden { run, .. } = event {
@@ -139,10 +150,11 @@ impl Statement {
             approved_at: part.approved_at,
             gates,
             overrides,
+            agents,
             checks: checked
                 .iter()
                 .flat_map(|checked| &checked.runs)
-                .map(|run| CheckRow { name: run.name.clone(), tree: run.tree.clone() })
+                .map(|run| CheckRow { name: run.name.clone(), tree: run.tree.clone(), place: run.place.clone() })
                 .collect(),
             checked_tip: checked.map(|checked| checked.commit.clone()),
             forge: part.request.as_ref().zip(merged_tree).map(|(request, tree)| ForgeMerge {

@@ -100,13 +100,18 @@ impl Step {
 
     /// `outputs` holds those of the steps that it names as inputs. One that its prompt does not place comes after it.
     pub fn rendered(&self, params: &BTreeMap<String, String>, outputs: &BTreeMap<&str, String>) -> String {
-        let mut unplaced = outputs.clone();
+        let (mut unplaced, mut unplaced_params) = (outputs.clone(), params.clone());
         let text = filled(&self.prompt, |name| match name.strip_prefix("steps.") {
             Some(step) => unplaced.remove(step).or_else(|| outputs.get(step).cloned()).unwrap_or_default(),
-            None => params.get(name).cloned().unwrap_or_default(),
+            None => unplaced_params.remove(name).or_else(|| params.get(name).cloned()).unwrap_or_default(),
         });
-        unplaced.iter().fold(text.trim_end().into(), |text, (step, output)| {
-            format!("{text}\n\n<{step}>\n{}\n</{step}>", output.trim())
+        unplaced_params.retain(|_, value| !value.is_empty() && self.inputs.iter().any(|input| input == PARAMS));
+        let rest = unplaced_params
+            .iter()
+            .map(|(name, value)| (name.as_str(), value))
+            .chain(unplaced.iter().map(|(step, output)| (*step, output)));
+        rest.fold(text.trim_end().into(), |text, (name, value)| {
+            format!("{text}\n\n<{name}>\n{}\n</{name}>", value.trim())
         })
     }
 }

@@ -153,7 +153,8 @@ impl Run {
         self.set(Status::AwaitingGate, |record| {
             (record.artifact, record.ended) = (Some(step.output.clone()), Some(now.into()))
         });
-        if !step.is_gated() {
+        // Editing the recipe mid-run must not lift a gate.
+        if !step.is_gated() && !self.steps.iter().any(|record| record.id == self.cursor && record.gate.is_some()) {
             self.advance();
         }
     }

@@ -105,7 +105,10 @@ pub enum Term<'a> {
         area: Area,
         span: Range<usize>,
     },
-    Function(&'a str),
+    Function {
+        name: &'a str,
+        at: usize,
+    },
     /// A name, a table's column, or another workbook's cells. It could stand for anything.
     Unknown,
 }
@@ -126,7 +129,7 @@ pub fn terms(formula: &str) -> Vec<Term<'_>> {
             _ if after.starts_with('!') => sheet = Some(unquoted(text)),
             '[' => terms.push(Term::Unknown),
             _ if !is_word(first) => {}
-            _ if after.starts_with('(') && !text.contains(':') => terms.push(Term::Function(text)),
+            _ if after.starts_with('(') && !text.contains(':') => terms.push(Term::Function { name: text, at }),
             _ => match (Area::read(text), sheet.take()) {
                 (Some(area), sheet) => terms.push(Term::Cells { sheet, area, span: at..at + length }),
                 _ if text.starts_with(|c: char| c.is_ascii_digit() || c == '.')

@@ -1,6 +1,7 @@
 //! Setting cells in a workbook.
 
 mod formula;
+mod newer;
 pub mod sheet;
 mod stale;
 mod writing;
@@ -98,6 +99,15 @@ fn inspect(cell: &str, formula: &str, names: &HashMap<String, usize>, notes: &mu
     {
         notes.broken_references.push(format!("{cell} has an open bracket or quote, or a #REF!"));
     }
+    // Only an array constant has one.
+    if bare
+        .split(['{', '}'])
+        .step_by(2)
+        .flat_map(|code| code.split(['[', ']']).step_by(2))
+        .any(|code| code.contains(';'))
+    {
+        notes.broken_references.push(format!("{cell} has a ; where a file needs a comma"));
+    }
     let mut reaches_out = bare.contains('|');
     for term in terms(formula) {
         match term {
@@ -106,7 +116,14 @@ fn inspect(cell: &str, formula: &str, names: &HashMap<String, usize>, notes: &mu
             {
                 notes.broken_references.push(format!("{cell} refers to the sheet {sheet}, which is not there"))
             }
-            Term::Function(name) => reaches_out |= REACHING_OUT.iter().any(|own| name.to_uppercase().ends_with(own)),
+            Term::Function { name, .. } if ["LET", "LAMBDA"].contains(&&*name.to_uppercase()) => {
+                notes.broken_references.push(format!(
+                    "{cell} uses {name}, which must be written _xlfn.{name}, with _xlpm. before each of its names"
+                ))
+            }
+            Term::Function { name, .. } => {
+                reaches_out |= REACHING_OUT.iter().any(|own| name.to_uppercase().ends_with(own))
+            }
             _ => {}
         }
     }

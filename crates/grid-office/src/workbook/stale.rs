@@ -36,7 +36,7 @@ fn read_by(formula: &str, own: usize, names: &HashMap<String, usize>) -> Option<
         match term {
             Term::Cells { sheet: None, area, .. } => areas.push((own, area)),
             Term::Cells { sheet: Some(name), area, .. } => areas.push((*names.get(&name.to_lowercase())?, area)),
-            Term::Function(name) if !ROAMING.contains(&name) => {}
+            Term::Function { name, .. } if !ROAMING.contains(&name) => {}
             _ => return None,
         }
     }

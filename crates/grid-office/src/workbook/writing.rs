@@ -26,7 +26,9 @@ fn cell_xml(x: &str, address: Address, style: Option<&str>, content: &Content) -
             return Err(Refusal::usage(format!("`{number}` is not a plain number"), "send it as text"));
         }
         Content::Boolean(is_true) => (" t=\"b\"", format!("<{x}v>{}</{x}v>", u8::from(*is_true))),
-        Content::Formula(formula) => ("", format!("<{x}f>{}</{x}f>", xml::escaped(formula.trim_start_matches('='))?)),
+        Content::Formula(formula) => {
+            ("", format!("<{x}f>{}</{x}f>", xml::escaped(&super::newer::as_stored(formula.trim_start_matches('=')))?))
+        }
         Content::Text(text) if text.encode_utf16().count() > TEXT_CAP => {
             return Err(Refusal::usage(
                 format!("a cell is limited to {TEXT_CAP} characters"),

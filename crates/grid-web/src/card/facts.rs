@@ -21,6 +21,7 @@ pub(super) fn list(open @ Open { page, view, slug, .. }: Open) -> Markup {
                 (fact("Type", html! { (label(view.kind)) }))
                 (fact("Difficulty", html! { span.rung data-rung=(view.difficulty) {} (label(view.difficulty)) }))
                 @if let Some(session) = &view.session { (fact("Agent", agent(session))) }
+                @if let Some(place) = view.session.as_ref().and_then(|session| session.place.as_ref()) { (fact("Runs on", html! { (place) })) }
                 @if !view.usage.is_zero() { (fact("Cost", html! { span title=(view.usage) { (view.usage.price_or_tokens()) } })) }
                 @if let Some(branch) = &view.branch { (fact("Branch", html! { code { (branch) } })) }
                 @if let Some(base) = &page.base { (fact("Base", html! { code { (base) } })) }

@@ -13,7 +13,7 @@ type Group = (&'static str, &'static str, &'static [(&'static str, &'static str)
 
 /// Each group's page and heading, then its keys and their labels.
 #[rustfmt::skip]
-const GROUPS: [Group; 11] = [
+const GROUPS: [Group; 12] = [
     ("rules", "Planning", &[("planFormat", "Plan format"), ("plan.auto", "Approve plans by rule"), ("tasks.max", "Tasks at once")]),
     ("rules", "Review", &[
         ("finishGate", "Finish gate"), ("review.adversarial", "Adversarial round"), ("reviewCommands", "Review commands"),
@@ -41,6 +41,7 @@ const GROUPS: [Group; 11] = [
         ("request.autoMerge", "Merge when green"),
     ]),
     ("delivery", "Forge", &[("forge", "Forge"), ("forge.url", "API address"), ("forge.poll", "Poll every")]),
+    ("runners", "Where things run", &[("sandbox", "Sandbox"), ("runner.agents", "Agents"), ("runner.checks", "Heavy checks")]),
     ("worktrees", "Where agents work", &[("worktrees", "A worktree for each card"), ("worktrees.folder", "Folder")]),
 ];
 const WORDED: [Topic; 4] = [Topic::Testing, Topic::Permissions, Topic::Authorization, Topic::Handoffs];

@@ -5,6 +5,7 @@ mod memory;
 mod models;
 mod plugins;
 mod projects;
+mod runners;
 mod skills;
 mod worktrees;
 
@@ -14,7 +15,7 @@ use maud::html;
 use crate::{Api, Drawn, Page, address::Params, no_such_page};
 use fields::Values;
 
-pub const PAGES: [(&str, &str); 9] = [
+pub const PAGES: [(&str, &str); 10] = [
     ("rules", "Rules"),
     ("agents", "Agents"),
     ("models", "Models"),
@@ -24,6 +25,7 @@ pub const PAGES: [(&str, &str); 9] = [
     ("memory", "Memory"),
     ("skills", "Skills"),
     ("worktrees", "Worktrees"),
+    ("runners", "Runners"),
 ];
 
 pub async fn page(api: &impl Api, name: Option<&str>, params: &Params) -> Drawn<Page> {
@@ -39,6 +41,7 @@ pub async fn page(api: &impl Api, name: Option<&str>, params: &Params) -> Drawn<
         "skills" => skills::page(api, scope.or(projects.projects.first().map(|project| project.name.as_str()))).await?,
         "memory" => memory::page(api, scope).await?,
         "worktrees" => html! { (worktrees::list(api).await?) (values.groups(name)) },
+        "runners" => html! { (runners::list(api).await?) (values.groups(name)) },
         _ => values.groups(name),
     };
     let content = html! {
@@ -60,6 +63,6 @@ pub async fn page(api: &impl Api, name: Option<&str>, params: &Params) -> Drawn<
             } }
         }
     };
-    // Measuring worktrees is slow, so no card's change redraws these pages.
-    Ok(Page { watches: Some(Vec::new()), ..Page::new(title, "settings", content) })
+    // Measuring worktrees is slow, so no card's change redraws most of these pages.
+    Ok(Page { watches: (name != "runners").then(Vec::new), ..Page::new(title, "settings", content) })
 }

@@ -13,7 +13,7 @@ use crate::daemon::Daemon;
 const WAIT_FOR_WORKTREE: Duration = Duration::from_secs(2);
 
 impl Daemon {
-    pub(super) async fn command(&self, card: CardRef, actor: &Actor, command: Command) -> Result<Decided, Refusal> {
+    pub async fn command(&self, card: CardRef, actor: &Actor, command: Command) -> Result<Decided, Refusal> {
         if matches!(
             command,
             Command::RequestChanges { .. } | Command::Move { to: Stage::Doing, .. } | Command::Answer { .. }

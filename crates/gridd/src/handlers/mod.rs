@@ -12,6 +12,7 @@ mod filing;
 mod plugins;
 mod projects;
 mod review;
+mod runners;
 mod workflow;
 mod workspace;
 

@@ -18,14 +18,17 @@ use axum::{
     routing::{MethodRouter, get, post},
     serve::ListenerExt,
 };
-use grid_api::{EVENTS_PATH, Failure, HEALTH_PATH, Health, LISTEN_PATH, Method, OPENAPI_PATH, REQUEST_CAP_BYTES};
+use grid_api::{
+    EVENTS_PATH, Failure, HEALTH_PATH, Health, LISTEN_PATH, Method, OPENAPI_PATH, REQUEST_CAP_BYTES, Route,
+};
 use grid_core::{Actor, Refusal};
 use serde::de::DeserializeOwned;
 
 use crate::{VERSION, daemon::Daemon, handlers::Handle};
 
 /// How the paths start of the routes that change something other than a card.
-const EVENTLESS: [&str; 8] = [
+const EVENTLESS: [&str; 9] = [
+    "/api/runner",
     "/api/agent",
     "/api/init",
     "/api/project",
@@ -87,6 +90,7 @@ async fn answer<R: Handle>(daemon: Arc<Daemon>, actor: Actor, request: Request) 
             serde_json::from_slice(if body.is_empty() { b"{}" } else { &body }).map_err(malformed)?
         }
     };
+    daemon.collect_from(&actor, R::METHOD == Method::Post && R::PATH != grid_api::PassHook::PATH).await?;
     daemon.merge_copy(&actor).await?;
     let reply = request.handle(&daemon, &actor).await;
     if R::METHOD == Method::Post {
@@ -96,6 +100,7 @@ async fn answer<R: Handle>(daemon: Arc<Daemon>, actor: Actor, request: Request) 
             daemon.changes.workspace.send_replace(());
         }
     }
+    let _ = daemon.supply_to(&actor).await.inspect_err(|refusal| tracing::warn!("{refusal}"));
     reply
 }
 

@@ -162,8 +162,12 @@ impl World {
     fn land(&mut self, card: usize, part: &Part, moves_base: bool, base: Tree, checked: Option<Tree>) -> Outcome {
         let (at, head) = (self.repository_of(part), part.head.commit.clone());
         let merged = base | tree(&head);
-        let runs =
-            Vec::from_iter(checked.map(|tree| CheckRun { name: "test".into(), tree: id(tree), log: "/log".into() }));
+        let runs = Vec::from_iter(checked.map(|tree| CheckRun {
+            place: Default::default(),
+            name: "test".into(),
+            tree: id(tree),
+            log: "/log".into(),
+        }));
         let passed = Checked { commit: id(merged), tree: id(merged), runs };
         if !moves_base {
             return Outcome::Checked { head, checked: passed, landed: None };

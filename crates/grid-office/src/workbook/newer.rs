@@ -1,0 +1,52 @@
+//! Functions that came after Excel 2007. A file must spell each with a prefix, which no user sees or types.
+
+use super::formula::{Term, terms};
+use crate::xml::Splices;
+
+/// From [MS-XLSX] 2.2.3.
+const NEWER: &str = "\
+    ACOT ACOTH AGGREGATE ANCHORARRAY ARABIC ARRAYTOTEXT BASE BETA.DIST BETA.INV BINOM.DIST BINOM.DIST.RANGE \
+    BINOM.INV BITAND BITLSHIFT BITOR BITRSHIFT BITXOR BYCOL BYROW CEILING.MATH CEILING.PRECISE CHISQ.DIST \
+    CHISQ.DIST.RT CHISQ.INV CHISQ.INV.RT CHISQ.TEST CHOOSECOLS CHOOSEROWS COMBINA CONCAT CONFIDENCE.NORM \
+    CONFIDENCE.T COT COTH COVARIANCE.P COVARIANCE.S CSC CSCH DAYS DECIMAL DETECTLANGUAGE DROP ENCODEURL ERF.PRECISE \
+    ERFC.PRECISE EXPAND EXPON.DIST F.DIST F.DIST.RT F.INV F.INV.RT F.TEST FILTERXML FLOOR.MATH FLOOR.PRECISE \
+    FORECAST.ETS FORECAST.ETS.CONFINT FORECAST.ETS.SEASONALITY FORECAST.ETS.STAT FORECAST.LINEAR FORMULATEXT GAMMA \
+    GAMMA.DIST GAMMA.INV GAMMALN.PRECISE GAUSS GROUPBY HSTACK HYPGEOM.DIST IFNA IFS IMAGE IMCOSH IMCOT IMCSC IMCSCH \
+    IMPORTCSV IMPORTTEXT IMSEC IMSECH IMSINH IMTAN ISFORMULA ISOMITTED ISOWEEKNUM LAMBDA LET LOGNORM.DIST \
+    LOGNORM.INV MAKEARRAY MAP MAXIFS MINIFS MODE.MULT MODE.SNGL MUNIT NEGBINOM.DIST NORM.DIST NORM.INV NORM.S.DIST \
+    NORM.S.INV NUMBERVALUE PDURATION PERCENTILE.EXC PERCENTILE.INC PERCENTOF PERCENTRANK.EXC PERCENTRANK.INC \
+    PERMUTATIONA PHI PIVOTBY POISSON.DIST QUARTILE.EXC QUARTILE.INC QUERYSTRING RANDARRAY RANK.AVG RANK.EQ REDUCE \
+    REGEXEXTRACT REGEXREPLACE REGEXTEST RRI SCAN SEC SECH SEQUENCE SHEET SHEETS SINGLE SKEW.P SORTBY STDEV.P STDEV.S \
+    STOCKHISTORY SWITCH T.DIST T.DIST.2T T.DIST.RT T.INV T.INV.2T T.TEST TAKE TEXTAFTER TEXTBEFORE TEXTJOIN \
+    TEXTSPLIT TOCOL TOROW TRANSLATE TRIMRANGE UNICHAR UNICODE UNIQUE VALUETOTEXT VAR.P VAR.S VSTACK WEBSERVICE \
+    WEIBULL.DIST WRAPCOLS WRAPROWS XLOOKUP XMATCH XOR Z.TEST";
+
+fn prefix(name: &str) -> Option<&'static str> {
+    match name {
+        "FILTER" | "SORT" => Some("_xlfn._xlws."),
+        _ => NEWER.split(' ').any(|newer| newer == name).then_some("_xlfn."),
+    }
+}
+
+pub fn as_stored(formula: &str) -> String {
+    let mut splices = Splices::default();
+    for term in terms(formula) {
+        if let Term::Function { name, at } = term
+            && let Some(prefix) = prefix(&name.to_uppercase())
+        {
+            splices.replace(at..at + name.len(), format!("{prefix}{}", name.to_uppercase()));
+        }
+    }
+    splices.applied(formula).unwrap_or_else(|| formula.into())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_newer_function_gets_a_prefix_and_only_once() {
+        assert_eq!(
+            super::as_stored(r#"SUM(stdev.s(A:A),SORT(B:B),_xlfn.IFS(1,2))&"IFS(""#),
+            r#"SUM(_xlfn.STDEV.S(A:A),_xlfn._xlws.SORT(B:B),_xlfn.IFS(1,2))&"IFS(""#
+        );
+    }
+}
