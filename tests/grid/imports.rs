@@ -121,7 +121,7 @@ fn an_open_quote_is_refused_and_only_a_date_ends_a_card() {
     let open = grid.scratch("open.csv", "ID,Title,Description\n1,Alpha,\"oops\n2,Beta,fine\n");
     grid.run(&format!("import csv {open} --project shop")).refused(2, "open.csv:2: a quote is never closed");
     import(&grid, "csv", "ends.csv", "Title,Completed\nA,50%\nB,3 of 4\nC,2026-03-01\nD,1/Mar/26 9:00 AM\n");
-    assert_eq!(board(&grid), ["A inbox task", "B inbox task", "C close task", "D close task"]);
+    assert_eq!(board(&grid), ["A inbox feature", "B inbox feature", "C close feature", "D close feature"]);
 }
 
 #[test]

@@ -154,3 +154,23 @@ mod claude {
         assert_has(grid.ok("card transcript 1"), "grid execution finish");
     }
 }
+
+#[test]
+fn the_host_has_tags_and_excludes_and_a_check_here_has_its_dependencies() {
+    let (_servers, grid) = on_box(
+        r#"git describe --tags >tag.txt; echo new >needs.txt; touch mine.log; grid card diff shop-1 | grep -q needs.txt && grid context show || exit 1
+        echo '{"nodes":[{"id":"has","kind":"check","title":"Has","command":"grep -q new installed.tmp"}]}' >plan.tmp
+        grid plan save plan.tmp --reason because; grid wait --checks; hand_in"#,
+    );
+    grid.repo.commit("needs.txt", "old\n").commit("grid.toml", "worktree.setup = 'cp needs.txt installed.tmp'\n");
+    grid.repo.write(".git/info/exclude", "*.log\n").git("tag -am First v1");
+    let worktree = grid.begin("Work");
+    grid.wait_node(1, "has", "passed");
+    assert_eq!((worktree.read("tag.txt"), worktree.join("mine.log").exists()), ("v1\n".into(), false));
+}
+
+#[test]
+fn a_commit_by_hand_mid_turn_loses_nothing_of_either_side() {
+    let (_servers, grid) = on_box(crate::sandbox::BESIDE_THE_OWNER);
+    crate::sandbox::commit_mid_turn(&grid, || on_host(&grid, "ready.tmp"));
+}

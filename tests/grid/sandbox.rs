@@ -122,6 +122,51 @@ fn a_conflict_is_resolved_with_ordinary_git() {
     assert_eq!(grid.repo.read("a.txt"), "both\n");
 }
 
+pub const BESIDE_THE_OWNER: &str = "echo mine >mine.txt; git add mine.txt; git commit -qm Mine; echo loose >loose.txt
+    touch ready.tmp; until [ -e go.tmp ]; do sleep 0.1; done; grid card show shop-1; git checkout -q --detach; git reset -q main; hand_in";
+
+pub fn commit_mid_turn(grid: &Grid, ready: impl Fn() -> std::path::PathBuf) {
+    let (worktree, ready) = (grid.begin("Work"), ready());
+    worktree.write("yours.txt", "yours\n").git("add yours.txt");
+    worktree.git("commit -qm Yours");
+    write(ready.with_file_name("go.tmp"), "");
+    grid.wait_in(1, "review");
+    ["Mine", "Yours"].iter().for_each(|subject| assert_has(grid.repo.git("log --format=%s grid/shop-1"), subject));
+    assert_eq!(
+        ["mine.txt", "loose.txt", "yours.txt"].map(|name| worktree.read(name)),
+        ["mine\n", "loose\n", "yours\n"]
+    );
+}
+
+#[test]
+fn neither_a_commit_by_hand_nor_a_checkout_drops_a_commit() {
+    let grid = with_builder(BESIDE_THE_OWNER);
+    commit_mid_turn(&grid, || {
+        let ready = grid.worktree(1).join("ready.tmp");
+        eventually("it has committed", || ready.exists());
+        ready
+    });
+}
+
+#[test]
+fn set_up_installs_hooks_and_submodules_without_touching_the_repository() {
+    let grid = with_builder("cp lib/c.txt b.txt; touch $(basename $PWD); git add -A; git commit -qm Mine; hand_in");
+    let library = grid.repository("user/lib", "main");
+    library.commit("c.txt", "shared\n");
+    grid.repo.git(&format!("-c protocol.file.allow=always submodule add -q {}", library.path.display()));
+    grid.repo.git("commit -qm Library");
+    let setup = "git -c protocol.file.allow=always submodule update --init && git config a.b c && touch $(git rev-parse --git-path hooks)/planted";
+    grid.repo.commit("grid.toml", &format!("worktree.setup = '{setup}'\nchecks.test = 'cmp b.txt lib/c.txt'\n"));
+    for number in [1, 2] {
+        grid.begin("Work");
+        grid.wait_in(number, "review");
+        grid.ok(&format!("review approve {number}"));
+        grid.wait_in(number, "close");
+    }
+    assert_eq!(grid.repo.read("b.txt"), "shared\n");
+    assert!(!grid.repo.join(".git/hooks/planted").exists() && !grid.repo.read(".git/config").contains("[a]"));
+}
+
 #[test]
 fn a_denial_explains_itself_and_the_project_can_add_the_path() {
     let grid = Grid::stopped().sandboxed().with_shop("main");

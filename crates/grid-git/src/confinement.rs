@@ -64,6 +64,17 @@ impl Repositories {
         Ok(site)
     }
 
+    pub(crate) async fn site_of_setup(&self, card: &Slug, repo: &Path, path: &Path) -> Result<Site, Refusal> {
+        let mut site = self.site(card, &[(repo, path)]).await?;
+        if let Some(sandbox) = &mut site.sandbox
+            && let Some((git, git_dir)) = worktree::open(repo, path).await?
+        {
+            let mirror = Mirror::of_setup(&git_dir);
+            mirror.hand_out(&git).await.and_then(|()| mirror.mount_unlocked(path, sandbox))?;
+        }
+        Ok(site)
+    }
+
     /// Commits what is staged. Hooks run a card's code, so they run in the sandbox, and the commit is signed afterwards.
     pub(crate) async fn commit_staged(
         &self,

@@ -71,6 +71,7 @@ pub struct Repositories {
     worktree_lists: Turns,
     remotes: Turns,
     notes: Turns,
+    set_ups: Turns,
     diff_folders: Turns,
     /// Shared by plans' checks and projects' own.
     pub heavy_checks: Slots,
@@ -103,6 +104,7 @@ impl Repositories {
             worktree_lists: Turns::default(),
             remotes: Turns::default(),
             notes: Turns::default(),
+            set_ups: Turns::default(),
             diff_folders: Turns::default(),
             heavy_checks: Slots::new(1),
             light_checks: Slots::new((2 * cores).max(16)),

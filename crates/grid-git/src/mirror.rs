@@ -96,10 +96,26 @@ pub(crate) async fn settle_at(
     }
 }
 
+/// For when the owner and the agent have both committed. The files already hold both sides, so a conflict loses nothing.
+pub(crate) async fn joined(git: &Git, ours: &ObjectId, theirs: &ObjectId) -> Result<ObjectId, Refusal> {
+    if git.is_ancestor(&ours.0, &theirs.0).await? {
+        return Ok(theirs.clone());
+    }
+    let tree = crate::snapshot::merge(git, ours, theirs).await?.0.unwrap_or(git.tree_of(theirs).await?);
+    let args =
+        ["commit-tree", "--no-gpg-sign", "-m", "Merge the agent's commits", &tree.0, "-p", &ours.0, "-p", &theirs.0];
+    git.clone().by_user().await?.read(args).await.map(ObjectId)
+}
+
 impl Mirror {
     /// The one that agents share, turn after turn.
     pub fn of_agents(git_dir: &Path) -> Self {
         Self { real: git_dir.into(), own: git_dir.join(FOLDER).join("git") }
+    }
+
+    /// For the set-up command. Nothing is ever taken from it, and it stays because submodules keep their own git directories there.
+    pub fn of_setup(git_dir: &Path) -> Self {
+        Self { real: git_dir.into(), own: git_dir.join(FOLDER).join("setup") }
     }
 
     /// A new one, which nothing is taken from unasked.
@@ -132,12 +148,16 @@ impl Mirror {
         format!("{} {:?}", head.0, merging(&self.real))
     }
 
-    /// Changes whenever its HEAD does, and takes no git to read.
+    /// The ref that holds the card's commits, whatever the agent has checked out.
+    fn branch(&self) -> String {
+        plain_text(&self.real.join("HEAD")).trim().strip_prefix("ref: ").unwrap_or("HEAD").into()
+    }
+
+    /// Changes whenever that ref does, and takes no git to read.
     fn own_state(&self) -> String {
-        let head = plain_text(&self.own.join("HEAD"));
-        let loose = head.trim().strip_prefix("ref: ").map(|name| plain_text(&self.own.join(name))).unwrap_or_default();
+        let loose = plain_text(&self.own.join(self.branch()));
         let packed = self.own.join("packed-refs").symlink_metadata().map(|file| (file.ino(), file.ctime_nsec())).ok();
-        format!("{head:.200} {loose:.100} {packed:?} {:?}", merging(&self.own))
+        format!("{loose:.100} {packed:?} {:?}", merging(&self.own))
     }
 
     pub async fn fetch(&self, git: &Git) -> Result<ObjectId, Refusal> {
@@ -149,7 +169,7 @@ impl Mirror {
             "--no-write-fetch-head",
             "--no-recurse-submodules",
             &self.own.to_string_lossy(),
-            &format!("+HEAD:{FETCHED}"),
+            &format!("+{}:{FETCHED}", self.branch()),
         ];
         git.read(args).await?;
         git.read(["rev-parse", FETCHED]).await.map(ObjectId)
@@ -161,12 +181,13 @@ impl Mirror {
             return Ok(());
         }
         let _turn = TURNS.take(&self.own).await;
-        let own = self.own_state();
-        if own == self.agreed().own {
+        let (own, agreed) = (self.own_state(), self.agreed());
+        if own == agreed.own {
             return Ok(());
         }
-        let head = self.fetch(git).await?;
-        settle_at(git, &self.real, &head, merging(&self.own).as_ref()).await?;
+        let (head, ours) = (self.fetch(git).await?, ObjectId(git.read(["rev-parse", "HEAD"]).await?));
+        let tip = if agreed.real.starts_with(&ours.0) { head.clone() } else { joined(git, &ours, &head).await? };
+        settle_at(git, &self.real, &tip, merging(&self.own).as_ref()).await?;
         self.agree(&head, own)
     }
 
@@ -229,6 +250,13 @@ impl Mirror {
             .iter()
             .filter(|(target, _)| self.own.join(target).exists())
             .try_for_each(|(target, link)| symlink(target, link))
+    }
+
+    /// With settings and hooks of its own, which installers expect to write.
+    pub fn mount_unlocked(&self, worktree: &Path, sandbox: &mut Sandbox) -> Result<(), Refusal> {
+        let hooks = self.own.join("hooks");
+        let _ = (fs::remove_file(&hooks), fs::create_dir(&hooks));
+        self.mount(worktree, sandbox).map(|()| sandbox.read.retain(|path| *path != self.own.join("config")))
     }
 
     pub fn mount(&self, worktree: &Path, sandbox: &mut Sandbox) -> Result<(), Refusal> {

@@ -8,7 +8,7 @@ use std::{
 use grid_agents::{Ended, Environment, Launch, tail};
 use grid_core::{
     Card, Checkout, Refusal, Slug,
-    config::{Check, DEFAULT_TIMEOUT_SECONDS},
+    config::{Check, DEFAULT_TIMEOUT_SECONDS, Weight},
     execution::{NodeResult, NodeStatus},
     plan::Node,
     text::name_some,
@@ -47,6 +47,26 @@ impl Repositories {
         Ok(self.launcher.run_until(&launch, &self.app_log(&card.slug, &app.name), Duration::MAX, stop).await)
     }
 
+    /// What an agent installs on a runner stays there, so the set-up is run here again whenever the work has changed.
+    async fn catch_up_with_runner(&self, card: &Card) -> Result<(), Refusal> {
+        for Checkout { repo, path, .. } in
+            card.checkouts.iter().filter(|_| card.place.as_ref().is_some_and(|place| place.runner.is_some()))
+        {
+            let (config, _turn) = (config(repo)?, self.set_ups.take(path).await);
+            let Some((git, git_dir)) =
+                crate::worktree::open(repo, path).await?.filter(|_| config.worktree.setup.is_some())
+            else {
+                continue;
+            };
+            let (tree, mark) = (crate::tree::whole_tree(&git, &git_dir).await?, git_dir.join("grid-set-up"));
+            if !std::fs::read_to_string(&mark).is_ok_and(|last| last == tree.0) {
+                self.set_up(&card.slug, repo, path, &config, &self.log(&card.slug, "setup")).await?;
+                crate::write_synced(&mark, tree.0.as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+
     /// Also words how it ended, and on which runner.
     async fn run_own_check(
         &self,
@@ -57,6 +77,9 @@ impl Repositories {
         stop: impl Future<Output = ()>,
     ) -> Result<Option<(Ended, String)>, Refusal> {
         let Checkout { repo, base, path, .. } = place(card)?.0;
+        if check.weight == Weight::Light || (self.surroundings)(&card.slug).settings.checks_runner.0.is_empty() {
+            self.catch_up_with_runner(card).await?;
+        }
         let ran = self
             .run_check(Errand { card: &card.slug, check, repo, base, worktree: path, env, log }, &places(card), stop)
             .await?;

@@ -143,7 +143,7 @@ impl Repositories {
         }
         let Some(command) = &config.worktree.setup else { return Ok(()) };
         let launch = Launch::shell(command, path, Environment::ordinary().passing(&config.env.pass))
-            .at(&self.site(card, &[(repo, path)]).await?);
+            .at(&self.site_of_setup(card, repo, path).await?);
         self.set_up_step(&format!("`{command}`"), &launch, log).await
     }
 

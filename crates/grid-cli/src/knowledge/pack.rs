@@ -43,8 +43,17 @@ impl Args {
         let page = self.text.is_none().then(|| self.which.page(cx)).transpose()?;
         let (mut root, mut text, mut memory) = (root(), self.text.clone().unwrap_or_default(), Vec::new());
         if let Some(CardPage { summary: CardReply { card, .. }, body, .. }) = &page {
-            let checkout = cx.projects()?.get().project(&card.project)?.repos.first().map(|repo| repo.path.clone());
-            (root, text) = (card.worktree.clone().or(checkout).unwrap_or(root), format!("{}\n{body}", card.title));
+            // On a runner neither of these is there, and the work is in the current folder.
+            let checkout = cx
+                .projects()?
+                .get()
+                .project(&card.project)
+                .ok()
+                .and_then(|project| Some(project.repos.first()?.path.clone()));
+            (root, text) = (
+                card.worktree.clone().or(checkout).filter(|folder| folder.is_dir()).unwrap_or(root),
+                format!("{}\n{body}", card.title),
+            );
             for project in [Some(card.project.clone()), None] {
                 memory.extend(cx.read(&ListMemory { project, tab: None })?.reply.entries);
             }

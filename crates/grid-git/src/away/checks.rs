@@ -15,16 +15,14 @@ use crate::{Repositories, checks::name_for, config, worktree};
 const TRIES: usize = 3;
 const SETUP_MINUTES: u64 = 30;
 const VERDICT: &str = "grid: the check ended with ";
-/// What a process ends with when a job is cancelled, and when its time is up.
+/// What a process ends with when a job is cancelled.
 const KILLED: [i32; 2] = [137, 143];
-const TIMED_OUT: i32 = 124;
 
 /// The check's own line shows that it ran to its end. Without one, the status is only that of `ssh` or `srun`.
 fn verdict(log: &Path, check: &Check) -> Option<Ended> {
-    let status = tail(log, 12).lines().rev().find_map(|line| line.strip_prefix(VERDICT)?.parse().ok());
-    match status.filter(|status| !KILLED.contains(status))? {
-        TIMED_OUT => Some(Ended::TimedOut(Duration::from_secs(check.timeout))),
-        status => Some(Ended::Exited(status)),
+    match tail(log, 12).lines().rev().find_map(|line| line.strip_prefix(VERDICT))? {
+        "timeout" => Some(Ended::TimedOut(Duration::from_secs(check.timeout))),
+        status => status.parse().ok().filter(|status| !KILLED.contains(status)).map(Ended::Exited),
     }
 }
 
@@ -96,7 +94,9 @@ impl Repositories {
         let job = (link.runner.kind == RunnerKind::Slurm).then(|| [config.slurm.flags(), own.into()].concat());
         let script = format!(
             r#"exec </dev/null; limit=; command -v timeout >/dev/null && limit="timeout -k 5 $4"
-            /bin/sh -c "$1" && cd "./$3" && $limit /bin/sh -c "$2"; status=$?; printf '\n%s\n' "{VERDICT}$status"; exit $status"#
+            /bin/sh -c "$1" && cd "./$3" && began=$(date +%s) && $limit /bin/sh -c "$2"; status=$?; said=$status
+            [ $status = 0 ] || [ -z "$began" ] || [ $(($(date +%s) - began)) -lt "$4" ] || said=timeout
+            printf '\n%s\n' "{VERDICT}$said"; exit $status"#
         );
         let (setup, cwd) =
             (config.worktree.setup.unwrap_or_default(), check.cwd.as_ref().map(|cwd| cwd.0.display().to_string()));

@@ -22,6 +22,7 @@ git config gc.auto 0; git config receive.shallowUpdate true; [ -d "$1" ] || mv "
 /// Tracking every file first is what has `read-tree` remove those that should not be there. Ignored ones stay.
 const PLACE: &str = r#"set -e; [ -d .git ] || git init -q; rm -f .git/index.lock; echo "$1/objects" >.git/objects/info/alternates
 [ ! -f "$1/shallow" ] || cp "$1/shallow" .git; git config user.name "$7"; git config user.email "$8"
+mkdir -p .git/info; cat >.git/info/exclude; git fetch -q --no-recurse-submodules "$1" "+refs/tags/*:refs/tags/*" || :
 git add --all; git read-tree --reset -u "$2"; git update-ref "refs/heads/$5" "$6"; git symbolic-ref HEAD "refs/heads/$4"
 git update-ref HEAD "$3"; git reset -q; [ -z "$9" ] || echo "$9" >.git/MERGE_HEAD"#;
 
@@ -127,6 +128,7 @@ impl Repositories {
             &folder.program("receive-pack"),
             &link.url(&store),
             &sent,
+            "+refs/tags/*:refs/tags/*",
         ];
         git.run_supervised(&self.launcher, push, &self.log(card, &format!("runner-{}", name_for(path))))
             .await
@@ -134,7 +136,10 @@ impl Repositories {
         let user = git.read(["var", "GIT_COMMITTER_IDENT"]).await?;
         let (name, email) = user.split_once('>').and_then(|(user, _)| user.split_once(" <")).unwrap_or_default();
         let args = [store_name, &content.tree.0, &content.head.0, branch, base, &tip.0, name, email, other];
-        self.run_in(site, path, PLACE, &args, Stdio::null()).await.map(drop)
+        let excludes = git.read(["rev-parse", "--path-format=absolute", "--git-path", "info/exclude"]).await?;
+        self.run_in(site, path, PLACE, &args, std::fs::File::open(excludes).map_or(Stdio::null(), Stdio::from))
+            .await
+            .map(drop)
     }
 
     /// The files that each worktree is given a copy of.

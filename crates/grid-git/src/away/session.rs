@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{Content, Folder};
 use crate::{
     Repositories, config,
-    mirror::{distrust, settle_at},
+    mirror::{distrust, joined, merging, settle_at},
     program::Git,
     snapshot::{merge, read_work},
     worktree,
@@ -22,8 +22,9 @@ use crate::{
 
 const RECORD: &str = "grid-runner.json";
 const SNAPSHOT: &str = r#"set -e; export GIT_INDEX_FILE="$PWD/.git/grid-index"; rm -f "$GIT_INDEX_FILE.lock"; cp -p .git/index "$GIT_INDEX_FILE"
-git add --all; tree=$(git write-tree); git update-ref refs/grid/out "$(git commit-tree --no-gpg-sign -m Snapshot -p HEAD "$tree")"
-echo; echo "$(git rev-parse HEAD) $tree $(head -n 1 .git/MERGE_HEAD 2>/dev/null)""#;
+git add --all; tree=$(git write-tree); head=$(git rev-parse --verify "refs/heads/$1")
+git update-ref refs/grid/out "$(git commit-tree --no-gpg-sign -m Snapshot -p "$head" "$tree")"
+echo; echo "$head $tree $(head -n 1 .git/MERGE_HEAD 2>/dev/null)""#;
 
 /// What the runner's folder held when it was last seen. It is there only while a turn's work has yet to come back.
 #[derive(Serialize, Deserialize)]
@@ -180,8 +181,10 @@ impl Repositories {
         folder: &Folder,
         checkout: &Checkout,
     ) -> Result<(), Refusal> {
-        let (said, here) =
-            (self.run_in(site, &folder.path, SNAPSHOT, &[], Stdio::null()).await?, Here::of(checkout).await?);
+        let (said, here) = (
+            self.run_in(site, &folder.path, SNAPSHOT, &[&checkout.branch], Stdio::null()).await?,
+            Here::of(checkout).await?,
+        );
         let ids = said
             .lines()
             .last()
@@ -213,8 +216,13 @@ impl Repositories {
         let ours = read_work(&visit.card, checkout).await?;
         let tree = here.merged(&before.tree, &ours.snapshot.tree, &theirs.tree).await?;
         worktree::fill(&here.git, &tree).await?;
-        let head = if theirs.head == before.head { &ours.head } else { &theirs.head };
-        settle_at(&here.git, &here.git_dir, head, theirs.merging.as_ref()).await?;
+        let head = match [&ours.head, &theirs.head].map(|head| *head == before.head) {
+            [_, true] => ours.head,
+            [true, _] => theirs.head.clone(),
+            _ => joined(&here.git, &ours.head, &theirs.head).await?,
+        };
+        let other = if theirs.merging == before.merging { merging(&here.git_dir) } else { theirs.merging.clone() };
+        settle_at(&here.git, &here.git_dir, &head, other.as_ref()).await?;
         here.record(folder, theirs)
     }
 
@@ -255,8 +263,9 @@ impl Repositories {
         }
         for (folder, checkout) in visit.pairs() {
             let here = Here::of(checkout).await?;
-            let now = (ObjectId(here.git.read(["rev-parse", "HEAD"]).await?), crate::mirror::merging(&here.git_dir));
+            let now = (ObjectId(here.git.read(["rev-parse", "HEAD"]).await?), merging(&here.git_dir));
             if here.recorded(folder).is_some_and(|before| (before.head, before.merging) != now) {
+                self.bring_back(visit, &site, folder, checkout).await?;
                 self.send_work(&site, folder, checkout).await?;
             }
         }

@@ -90,7 +90,7 @@ async fn answer<R: Handle>(daemon: Arc<Daemon>, actor: Actor, request: Request) 
             serde_json::from_slice(if body.is_empty() { b"{}" } else { &body }).map_err(malformed)?
         }
     };
-    daemon.collect_from(&actor, R::METHOD == Method::Post && R::PATH != grid_api::PassHook::PATH).await?;
+    daemon.collect_from(&actor, R::PATH != grid_api::PassHook::PATH).await?;
     daemon.merge_copy(&actor).await?;
     let reply = request.handle(&daemon, &actor).await;
     if R::METHOD == Method::Post {
