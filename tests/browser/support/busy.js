@@ -182,6 +182,7 @@ export const VIEWS = {
   memory: "/settings/memory?project=shop",
   skills: "/settings/skills?project=shop",
   worktrees: "/settings/worktrees",
+  runners: "/settings/runners",
   missing: "/card/99",
 };
 
