@@ -41,9 +41,9 @@ async function board() {
     imported = count;
     const [file] = await medians([() => grid.ok("card", "new", "One more")], 21);
     report(`\`import beads\`, for each card up to ${count}`, "`card new`", [each, file]);
-    for (const verb of ["status", "workflow next 2", "workflow explain 2", "prompt show 2", "suggest"]) {
-      const both = [verb, "card show 2"].map((words) => () => grid.ok(...words.split(" ")));
-      report(`\`${verb.replace(" 2", "")}\`, ${count} cards`, "`card show`", await medians(both, 21));
+    for (const verb of ["status", "workflow next shop-3", "workflow explain shop-3", "prompt show shop-3", "suggest"]) {
+      const both = [verb, "card show shop-3"].map((words) => () => grid.ok(...words.split(" ")));
+      report(`\`${verb.replace(" shop-3", "")}\`, ${count} cards`, "`card show`", await medians(both, 21));
     }
   }
 }

@@ -197,7 +197,7 @@ fn reap(child: Pid, status: &mut Option<u8>) -> bool {
 fn end_descendants(child: Pid, status: &mut Option<u8>) {
     let (start, mut asked) = (Instant::now(), Vec::new());
     while start.elapsed() < GIVE_UP {
-        let living = descendants();
+        let living = listed_descendants().unwrap_or_else(descendants);
         if !reap(child, status) && living.is_empty() {
             break;
         }
@@ -211,6 +211,22 @@ fn end_descendants(child: Pid, status: &mut Option<u8>) {
         }
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// From Linux's own lists, if it keeps them. Were each supervisor to read every process, ending them all would be quadratic.
+fn listed_descendants() -> Option<Vec<Pid>> {
+    fs::metadata("/proc/thread-self/children").ok()?;
+    let (mut parents, mut found) = (vec![process::getpid()], Vec::new());
+    while let Some(parent) = parents.pop() {
+        for thread in fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero())).into_iter().flatten().flatten() {
+            let listed = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+            for child in listed.split_whitespace().filter_map(|id| Pid::from_raw(id.parse().ok()?)) {
+                parents.push(child);
+                found.push(child);
+            }
+        }
+    }
+    Some(found)
 }
 
 /// Parents first, so that no shell outlives its command and runs the next.
