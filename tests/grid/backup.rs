@@ -52,7 +52,8 @@ fn nothing_that_was_under_way_goes_on_by_itself_after_a_restore() {
     grid.begin("Landing").write("b.txt", "two\n");
     grid.approve(1);
     grid.begin("Discarded").write("c.txt", "three\n");
-    grid.set_agent("echo >>$ROOT/turns; sleep 60");
+    // The card that lands gets a verifier, whose turn is not the one to count.
+    grid.set_agent("[ $GRID_ROLE != builder ] || echo >>$ROOT/turns; sleep 60");
     grid.begin("Building");
     eventually("the agent runs", || grid.root.join("turns").exists());
     grid.ok("backup ../folder/");
