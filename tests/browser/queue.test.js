@@ -34,6 +34,29 @@ scenario("questions are answered from the keyboard, and every tab keeps the coun
   await becomes(() => page.title(), "Queue · Grid");
 });
 
+scenario("the focus passes to the next question, though an update overtakes the answer", async ({ grid, page }) => {
+  grid.withAgent(AGENT);
+  await grid.begin("One");
+  await becomes(() => page.title(), "(1) Board · Grid");
+  await press(page, "g", "q");
+  await sees(page, ".item:focus");
+  await grid.begin("Two");
+  await becomes(() => page.locator(".item").count(), 2);
+
+  const held = [];
+  await page.route("**/view/queue", (route) => held.push(route));
+  await grid.begin("Three");
+  await becomes(() => page.title(), "(3) Queue · Grid");
+  await press(page, "2");
+  // One update is on its way and another waits behind it, which starts after the answer's own request.
+  await becomes(() => held.length, 2);
+  await held[0].continue();
+  await becomes(() => held.length, 3);
+  await Promise.all([page.waitForEvent("requestfinished"), held[1].continue()]);
+  await held[2].continue();
+  await sees(page, ".item:focus", "Two");
+});
+
 const PUSHER = `test -f "$ROOT/asked" && cat >>"$ROOT/told" && exec sleep 600
 touch "$ROOT/asked"
 echo '{"tool_name": "Bash", "tool_input": {"command": "git push origin HEAD:main"}}' | grid hooks run`;

@@ -14,6 +14,10 @@ const left = new Map();
 const shown = { path: "", address: "", html: "", board: "/" };
 /** Counts requests for a view, so that only the latest is drawn. */
 let turn = 0;
+/** @type {Promise<void>} */
+let latest = Promise.resolve();
+/** Whether the reader has asked for a view that is not drawn yet. */
+let isOwed = false;
 /** @type {Promise<unknown>} */
 let updating = Promise.resolve();
 let isUpdateWaiting = false;
@@ -81,14 +85,16 @@ function put(next, isAsked) {
   document.dispatchEvent(new Event("drawn"));
 }
 
-/** @param {boolean} isAsked */
-async function load(isAsked) {
-  const own = ++turn;
+/** A request that is overtaken ends when the one that overtook it is drawn. @param {number} own */
+async function draw(own) {
   try {
     const html = await drawn(here());
-    if (own !== turn || (!isAsked && html === shown.html && here() === shown.address)) return;
+    if (own !== turn) return latest;
+    const isAsked = isOwed || here() !== shown.address;
+    isOwed = false;
+    if (!isAsked && html === shown.html) return;
     shown.html = html;
-    put(/** @type {HTMLElement} */ (parse(html).firstElementChild), isAsked || here() !== shown.address);
+    put(/** @type {HTMLElement} */ (parse(html).firstElementChild), isAsked);
   } catch (error) {
     // With the daemon away the page stays as it is, and is drawn again on reconnecting.
     if (!(error instanceof SignedOut)) return void (error instanceof TypeError || console.error(error));
@@ -97,9 +103,15 @@ async function load(isAsked) {
   }
 }
 
+function load() {
+  latest = draw(++turn);
+  return latest;
+}
+
 /** Draws the address now, because the reader did something. */
 export function show() {
-  const loading = load(true);
+  isOwed = true;
+  const loading = load();
   updating = Promise.all([updating, loading]).then(() => {});
   return loading;
 }
@@ -110,7 +122,7 @@ export function update() {
   isUpdateWaiting = true;
   updating = updating.then(() => {
     isUpdateWaiting = false;
-    return load(false);
+    return load();
   });
 }
 
