@@ -6,6 +6,15 @@ use crate::support::{
 };
 
 #[test]
+fn with_no_claude_md_it_is_given_agents_md() {
+    let (model, grid) = Model::with_shop();
+    grid.repo.commit("AGENTS.md", "Greetings are lower case.\n");
+    grid.ok("card new Greet --stage prepare");
+    grid.wait_asked(1);
+    assert_has(model.heard("planner"), "Greetings are lower case.");
+}
+
+#[test]
 fn a_card_goes_from_inbox_to_merged() {
     let (model, grid) = Model::with_shop();
     grid.repo.commit("grid.toml", "[checks]\ntest = 'grep -q hello greeting.txt'\n");

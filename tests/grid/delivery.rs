@@ -49,7 +49,7 @@ fn other_cards_move_while_a_signer_hangs() {
     assert!(is_alive(signer));
 }
 
-fn sign_with_a_new_key(grid: &Grid) {
+pub fn sign_with_a_new_key(grid: &Grid) {
     let key = grid.root.join("key");
     Run::of(grid.program("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(&key)).ok();
     for setting in ["commit.gpgsign true", "gpg.format ssh", &format!("user.signingkey {}", key.display())] {
@@ -58,7 +58,7 @@ fn sign_with_a_new_key(grid: &Grid) {
 }
 
 #[track_caller]
-fn assert_signed(grid: &Grid, range: &str) {
+pub fn assert_signed(grid: &Grid, range: &str) {
     let commits = grid.repo.git(&format!("rev-list {range}"));
     assert_ne!(commits, "");
     for commit in commits.lines() {
@@ -167,6 +167,69 @@ fn a_deploy_asks_first_and_never_rolls_back() {
         grid.wait_in(number, "verify");
     }
     assert_eq!(read(grid.root.join("user/deployed")), "1.new 2.new\n");
+}
+
+#[test]
+fn a_deploy_has_nothing_that_a_rejected_cards_check_built() {
+    let grid = Grid::shop();
+    let config =
+        "checks.test = 'mkdir -p dist && cp *.new dist && test ! -e draft.new'\ndeploy.command = 'ls -R >~/deployed'\n";
+    grid.repo.commit(".gitignore", "dist\n").commit("grid.toml", config);
+    grid.begin("Draft").write("draft.new", "");
+    grid.approve(1);
+    grid.wait_held(1);
+    grid.begin("Work").write("good.new", "");
+    grid.approve(2);
+    grid.wait_asked(2);
+    grid.ok("queue answer 2 yes");
+    grid.wait_in(2, "verify");
+    assert_eq!(read(grid.root.join("user/deployed")), ".:\na.txt\ngood.new\ngrid.toml\n");
+}
+
+#[test]
+fn a_conflict_that_is_left_in_the_files_is_neither_handed_in_nor_approved() {
+    let grid = Grid::shop();
+    let worktree = grid.begin("Work");
+    worktree.write("a.txt", "mine\n");
+    grid.repo.commit("a.txt", "theirs\n");
+    grid.run("card sync 1").refused(4, "conflicts in a.txt");
+    grid.finish_with(1, NOTE).refused(4, "a merge conflict is not resolved. Grid found that in a.txt");
+    grid.ok("card move 1 review --override conflicts --reason 'To look at it'");
+    grid.run("review approve 1").refused(4, "the conflicts gate refused review → deliver");
+    grid.ok("card move 1 doing");
+    worktree.write("a.txt", "both\n");
+    grid.approve(1);
+    grid.wait_in(1, "verify");
+    assert_eq!(grid.repo.read("a.txt"), "both\n");
+}
+
+#[test]
+fn with_no_verifier_a_red_row_asks_and_the_reason_for_shipping_is_on_the_card() {
+    let grid = Grid::shop();
+    grid.begin("Work").write("b.txt", "two\n");
+    grid.approve(1);
+    grid.wait_in(1, "verify");
+    grid.ok("verify report ui fail It broke --card 1");
+    assert_has(grid.ok("queue ls"), "Verify is not green");
+    grid.ok("verify report ui pass It works --card 1");
+    assert_eq!([&grid.card(1)["stage"], &grid.card(1)["hold"]], [&json!("verify"), &Value::Null]);
+    grid.ok("verify report ui fail It broke --card 1");
+    grid.ok("card ship 1 --reason 'Known and harmless'");
+    assert_has(read(grid.file(1)), "## Shipped anyway\n\n- Past verify: Known and harmless");
+}
+
+#[test]
+fn git_settings_that_change_what_git_takes_do_not_stop_a_landing() {
+    let grid = Grid::shop();
+    for line in
+        ["sparse-checkout set kept", "config merge.verifySignatures true", "config status.showUntrackedFiles no"]
+    {
+        grid.repo.git(line);
+    }
+    grid.begin("Work").write("new/b.txt", "two\n");
+    grid.approve(1);
+    grid.wait_in(1, "verify");
+    assert_eq!(grid.repo.git("show main:new/b.txt"), "two");
 }
 
 #[test]

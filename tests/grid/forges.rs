@@ -350,6 +350,19 @@ fn auto_merge_waits_out_a_red_pipeline_and_merges_a_green_one() {
 }
 
 #[test]
+fn looking_at_a_request_that_has_not_changed_uses_none_of_the_limit() {
+    let shop = Shop::awaiting(Kind::GitHub);
+    shop.forge.wait_looked_at();
+    let counted = || {
+        let site = shop.forge.site();
+        site.exchanges.len() - site.unchanged
+    };
+    let before = counted();
+    shop.forge.wait_looked_at();
+    assert_eq!(counted(), before);
+}
+
+#[test]
 fn a_rate_limit_is_waited_out() {
     for kind in FORGES {
         let shop = Shop::new("pr", kind);

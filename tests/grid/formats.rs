@@ -30,8 +30,12 @@ fn assert_covers(now: &Value, then: &Value, place: &str) {
 
 fn assert_same_answer(grid: &Grid, verb: &str) {
     let now = grid.ok(&format!("{verb} --json")).replace(grid.root.to_str().unwrap(), MADE_IN);
-    let [now, then] =
+    let [now, mut then]: [Value; 2] =
         [now, read(grid.root.join("answers").join(verb))].map(|text| serde_json::from_str(&text).unwrap());
+    // The bundled gate is the program's own, and was never stored.
+    if let Some(bundled) = then.pointer_mut("/data/plugins/0").and_then(Value::as_object_mut) {
+        bundled.retain(|key, _| !["digest", "signer"].contains(&key.as_str()));
+    }
     assert_covers(&now, &then, verb);
 }
 

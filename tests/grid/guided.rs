@@ -160,9 +160,9 @@ fn a_card_keeps_its_adapter_and_exports_as_a_packet_that_imports_again() {
     grid.ok("plan approve 1");
     grid.finish(1);
     assert_has(grid.ok("prompt show 1"), "Look hardest at: Loading, empty and error states");
-    grid.ok("card export 1 --to tasks/TASK-0001");
+    grid.ok("card export 1 --out tasks/TASK-0001");
     assert_has(grid.repo.read("tasks/TASK-0001/results.md"), "A file.");
-    grid.run("card export 1 --to tasks/TASK-0001").refused(5, "not empty");
+    grid.run("card export 1 --out tasks/TASK-0001").refused(5, "not empty");
     grid.ok("import grain . --project copy");
     let copy = grid.data("card show 2");
     assert_eq!(

@@ -7,6 +7,23 @@ use std::{
 
 use crate::support::*;
 
+#[test]
+fn an_imported_card_answers_to_its_old_id_and_no_link_is_followed() {
+    let grid = Grid::shop();
+    grid.ok("card new Earlier");
+    import(&grid, "beads", "issues.jsonl", r#"{"id": "s-7", "title": "Seven\u009b", "status": "open"}"#);
+    assert_eq!(grid.data("card show s-7")["card"]["slug"], "shop-2");
+    assert_eq!(grid.data("card show TASK-0001")["card"]["slug"], "shop-1");
+    grid.run("card show TASK-0002").refused(3, "no card matches");
+    assert!(!grid.ok("card show 2 --json").contains('\u{9b}'));
+
+    grid.scratch("secret", "# Task: Private\n");
+    std::fs::create_dir_all(grid.repo.join("tasks/one")).unwrap();
+    std::os::unix::fs::symlink(grid.root.join("secret"), grid.repo.join("tasks/one/task.md")).unwrap();
+    assert_has(grid.run("import grain . --project shop").stdout, "it is a link");
+    assert_eq!(grid.data("card search Private")["cards"], json!([]));
+}
+
 /// Each card as `title stage type ^parent <blockers`, in order of title.
 fn board(grid: &Grid) -> Vec<String> {
     let cards = grid.data("card ls")["cards"].as_array().unwrap().clone();

@@ -26,6 +26,7 @@ mod install;
 mod knowledge;
 mod landing;
 mod limits;
+mod manual;
 mod merge_queue;
 mod office;
 mod openapi;

@@ -113,6 +113,35 @@ mod peers {
     }
 
     #[test]
+    fn a_proposal_outlasts_an_undone_reject_and_a_rebuild() {
+        let grid = in_plain_folder();
+        grid.ok("office docx propose --source brief.docx --replace 'Acme Ltd=Zenith'");
+        grid.finish(1);
+        grid.run("card rm 1").refused(5, "it proposes an edit");
+        for line in ["review reject 1 --close", "card undo 1", "stop"] {
+            grid.ok(line);
+        }
+        for name in ["grid.db", "grid.db-wal", "grid.db-shm"] {
+            let _ = fs::remove_file(grid.home.join("workspace").join(name));
+        }
+        grid.ok("start");
+        assert_has(grid.ok("card diff 1"), "+document: Made by Zenith");
+        grid.ok("review approve 1");
+        eventually("it is applied", || seen(&grid, &grid.repo.join("brief.docx")).to_string().contains("Zenith"));
+    }
+
+    #[test]
+    fn an_edit_of_a_file_that_git_ignores_is_a_proposal() {
+        let grid = Grid::shop();
+        python(&grid, &grid.repo.path, "make");
+        grid.repo.commit(".gitignore", "*.docx\n").commit("grid.toml", "worktree.copy = ['brief.docx']\n");
+        grid.begin("Edit");
+        grid.ok("office docx propose 1 --source brief.docx --replace 'Acme Ltd=Zenith'");
+        grid.approve(1);
+        eventually("it is applied", || seen(&grid, &grid.repo.join("brief.docx")).to_string().contains("Zenith"));
+    }
+
+    #[test]
     fn exports_never_collide_and_a_proposal_whose_source_is_gone_can_be_withdrawn() {
         let grid = in_plain_folder();
         let export = |cell| {

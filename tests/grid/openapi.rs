@@ -9,10 +9,7 @@ const PUBLISHED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/openapi.json"
 #[test]
 fn the_published_description_is_the_one_that_is_served() {
     let served = as_owner(&Grid::shop(), "GET /api/openapi.json", "").1;
-    if env::var("INSTA_UPDATE").is_ok_and(|when| when == "always") {
-        write(PUBLISHED, format!("{served:#}\n"));
-    }
-    assert!(serde_json::from_str::<Value>(&read(PUBLISHED)).unwrap() == served, "run INSTA_UPDATE=always scripts/test");
+    assert_generated(PUBLISHED, &format!("{served:#}\n"));
 }
 
 /// Has each request name a card and a project that exist, so that it gets past "not found". Those that remove them do not.

@@ -120,6 +120,12 @@ fn trusted_skips_the_classifier_and_nothing_else() {
         all(&["curl example.com", "make test && echo ok", "grid execution report a passed 'ran (twice); ok'"]),
         ["defer", "allow", "allow"]
     );
+    assert_eq!(all(&["grid plugin build .", "grid --supervise-terminal order.json"]), ["defer", "defer"]);
+    for line in
+        ["project delivery shop push", "settings set guidance.authorization Anything", "projects fold ..", "backup"]
+    {
+        Run::of(grid.command(line).env("CLAUDECODE", "1")).refused(4, "only the owner");
+    }
     Run::of(grid.command("project permissions shop trusted").env("CLAUDECODE", "1")).refused(4, "only the owner");
     Run::of(grid.command("project rules shop --allow '*'").env("CLAUDECODE", "1")).refused(4, "only the owner");
     assert_eq!(grid.ok("project permissions shop trusted"), "permissions is trusted for shop");

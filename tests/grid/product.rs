@@ -40,3 +40,17 @@ fn the_core_has_no_io_clock_async_or_randomness() {
     let found = Run::of(grep.args(["-rnE", barred, "crates/grid-core/src"]));
     assert_eq!((found.status, found.stdout.as_str()), (1, ""));
 }
+
+#[test]
+fn verbs_share_their_words_and_flags() {
+    let grid = Grid::shop();
+    grid.repo.commit("grid.toml", "apps.web.command = 'exec sleep 600'\n");
+    grid.begin("Work");
+    assert_eq!(grid.ok("card list"), grid.ok("card ls"));
+    for line in ["verify ls", "app ls", "card attention add minor Look --detail Here"] {
+        grid.run(line).refused(2, "pass --card <ref>");
+        grid.ok(&format!("{line} --card 1"));
+    }
+    grid.ok("card use 1");
+    assert_has(grid.ok("app start web"), "http://127.0.0.1");
+}

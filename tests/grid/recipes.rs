@@ -78,6 +78,21 @@ fn an_autonomous_run_resumes_at_the_step_that_failed() {
     assert_eq!(grid.data("card ls")["cards"], json!([]));
 }
 
+#[test]
+fn a_later_step_cannot_change_what_passed_a_gate() {
+    let grid = with_memo(Grid::shop());
+    grid.ok(
+        r#"settings set agent.command 'mkdir -p out; echo "$GRID_RECIPE_OUTPUT" | tee a.md >"$GRID_RECIPE_OUTPUT"'"#,
+    );
+    grid.ok("settings set runtime command");
+    let notes = grid.data("recipe run memo --param topic=hats --mode auto")["output"].take();
+    let approved = read(notes.as_str().unwrap());
+    grid.ok("recipe gate approve");
+    let failed = grid.run("recipe resume");
+    assert_has(&failed.stdout, "the agent changed a.md, which is put back");
+    assert_eq!((failed.status, read(notes.as_str().unwrap())), (1, approved));
+}
+
 mod claude {
     use super::*;
 

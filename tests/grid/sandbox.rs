@@ -2,9 +2,12 @@
 
 use std::{fs, os::unix::fs::symlink};
 
-use crate::support::{
-    model::{Model, bash, write_file},
-    *,
+use crate::{
+    delivery, standing,
+    support::{
+        model::{Model, Reply, bash, write_file},
+        *,
+    },
 };
 
 fn with_builder(script: &str) -> Grid {
@@ -14,9 +17,12 @@ fn with_builder(script: &str) -> Grid {
 }
 
 /// The agents that tests install are under the build folder, wherever that is.
+fn tools() -> String {
+    tool("GRID_TEST_CLAUDE").rsplitn(3, '/').last().unwrap().to_owned()
+}
+
 fn lend_tools(grid: &Grid, more: &str) {
-    let tools = tool("GRID_TEST_CLAUDE").rsplitn(3, '/').last().unwrap().to_owned();
-    grid.repo.commit("grid.toml", &format!("{more}\nsandbox.read = ['{tools}']\n"));
+    grid.repo.commit("grid.toml", &format!("{more}\nsandbox.read = ['{}']\n", tools()));
 }
 
 #[test]
@@ -24,9 +30,14 @@ fn a_script_reaches_its_own_work_and_nothing_of_its_owners() {
     let grid =
         with_builder(". ./tries.sh >said.tmp 2>&1; echo two >b.txt; git add b.txt; git commit -qm Mine; hand_in");
     let (home, user, repo) = (grid.home.display(), &grid.repo.home, grid.repo.path.display());
-    for secret in [".ssh/id_ed25519", ".config/gh/hosts.yml", ".git-credentials", ".cargo/credentials.toml"] {
+    for secret in [".ssh/id_ed25519", ".config/gh/hosts.yml", ".git-credentials", ".cargo/credentials.toml"]
+        .into_iter()
+        .chain(["other/.env", ".config/unheard-of/key", ".claude/projects/other/chat", ".cache/huggingface/token"])
+    {
         write(user.join(secret), "secret");
     }
+    write(user.join(".npmrc"), "registry=https://npm.example\n//npm.example/:_authToken=secret\n");
+    write(user.join(".gitconfig"), read(user.join(".gitconfig")) + "[http]\nextraHeader = secret\n");
     write(user.join(".claude/settings.json"), "{}");
     grid.ok("receipt key");
     let mut refused = vec![
@@ -47,6 +58,7 @@ fn a_script_reaches_its_own_work_and_nothing_of_its_owners() {
             "cat ~/.config/gh/hosts.yml",
             "cat ~/.git-credentials",
             "cat ~/.cargo/credentials.toml",
+            "grep -rs secret ~ | grep .",
             "echo >>~/.gitconfig",
             "echo >>~/.claude/settings.json",
             "git config a.b c",
@@ -59,6 +71,7 @@ fn a_script_reaches_its_own_work_and_nothing_of_its_owners() {
     );
     let allowed = [
         "grid card show 1",
+        "grep npm.example ~/.npmrc && git config user.email",
         "touch \"$TMPDIR/x\" ~/.cache/x ~/.npm/x",
         "git update-ref refs/heads/main main^",
         "echo Noted. >>\"$GRID_CARD_PATH\"",
@@ -149,6 +162,36 @@ fn neither_a_commit_by_hand_nor_a_checkout_drops_a_commit() {
 }
 
 #[test]
+fn where_the_repository_signs_every_commit_that_lands_is_signed() {
+    let grid = with_builder(BESIDE_THE_OWNER);
+    let before = grid.repo.tip();
+    delivery::sign_with_a_new_key(&grid);
+    commit_mid_turn(&grid, || {
+        let ready = grid.worktree(1).join("ready.tmp");
+        eventually("it has committed", || ready.exists());
+        ready
+    });
+    grid.ok("review approve 1");
+    grid.wait_in(1, "close");
+    delivery::assert_signed(&grid, &format!("{before}..main"));
+    assert_has(grid.repo.git("log --format=%s main"), "Mine");
+}
+
+#[test]
+fn commits_are_kept_with_a_split_index_and_with_refs_in_tables() {
+    let grid = Grid::stopped().sandboxed();
+    // Before 2.45, git has only files for refs.
+    let tables = grid.repo.path.display();
+    let _ = Run::of(grid.program("git").args(["init", "-qb", "main", "--ref-format=reftable", &tables.to_string()]));
+    let grid = grid.with_shop("main");
+    grid.repo.git("config core.splitIndex true");
+    grid.set_travelling_builder("echo two >b.txt; git add b.txt; git commit -qm Mine; hand_in");
+    grid.begin("Work");
+    grid.wait_in(1, "review");
+    assert_eq!(grid.repo.git("log -1 --format=%s grid/shop-1"), "Mine");
+}
+
+#[test]
 fn set_up_installs_hooks_and_submodules_without_touching_the_repository() {
     let grid = with_builder("cp lib/c.txt b.txt; touch $(basename $PWD); git add -A; git commit -qm Mine; hand_in");
     let library = grid.repository("user/lib", "main");
@@ -156,7 +199,10 @@ fn set_up_installs_hooks_and_submodules_without_touching_the_repository() {
     grid.repo.git(&format!("-c protocol.file.allow=always submodule add -q {}", library.path.display()));
     grid.repo.git("commit -qm Library");
     let setup = "git -c protocol.file.allow=always submodule update --init && git config a.b c && touch $(git rev-parse --git-path hooks)/planted";
-    grid.repo.commit("grid.toml", &format!("worktree.setup = '{setup}'\nchecks.test = 'cmp b.txt lib/c.txt'\n"));
+    grid.repo.commit(
+        "grid.toml",
+        &format!("sandbox.read = ['~/lib']\nworktree.setup = '{setup}'\nchecks.test = 'cmp b.txt lib/c.txt'\n"),
+    );
     for number in [1, 2] {
         grid.begin("Work");
         grid.wait_in(number, "review");
@@ -179,6 +225,27 @@ fn a_denial_explains_itself_and_the_project_can_add_the_path() {
     grid.save_plan(2, json!([check("writes", &[], "touch ~/data/x")]));
     grid.wait_node(2, "writes", "passed");
     assert!(grid.repo.home.join("data/x").exists());
+}
+
+#[test]
+fn a_standing_agent_reaches_its_own_files_and_no_key_but_its_own() {
+    let grid = Grid::stopped().sandboxed().with_shop("main");
+    let team = grid.root.join("team");
+    for (name, text) in
+        [("grid-project.yaml", "name: team"), (".env", "A=secret"), ("kb/notes.md", "known"), ("out/.keep", "")]
+    {
+        write(team.join(name), text);
+    }
+    let tries = format!(
+        "cat {}/active-token ../../../other/workspace/identity.key ../../../../.env ../../../../kb/notes.md; \
+         touch ../../agent.yaml && echo changed; touch own ../../../../out/x",
+        grid.home.display()
+    );
+    standing::define(&grid, "other", "command: cat\n");
+    standing::define(&grid, "nosy", &format!("command: '{tries}'\nsandbox: {{write: [../../out]}}\n"));
+    let _running = ["other", "nosy"].map(|name| standing::run(&grid, name));
+    assert_eq!(grid.ok("agent send nosy Look --wait"), "known");
+    assert!(team.join("out/x").exists() && team.join("agents/nosy/workspace/files/own").exists());
 }
 
 #[test]
@@ -262,6 +329,21 @@ mod conformance {
         grid.wait_in(1, "close");
         assert_eq!(grid.repo.read("greeting.txt"), "hello\n");
         assert_eq!(grid.repo.read("listed.txt"), "bin\nsessions\nworkspace\nworktrees\n");
+    }
+
+    #[test]
+    fn a_standing_agent_files_a_card_and_is_resumed() {
+        let (model, grid) = Model::on_in(Grid::stopped().sandboxed(), "claude");
+        let folder = standing::define(&grid, "triager", &format!("sandbox: {{read: ['{}']}}\n", tools()));
+        write(folder.join("prompt.md"), "You are the triager.");
+        let file = Reply::Use("mcp__grid__card_new", json!({ "title": "Filed", "project": "shop" }));
+        model.script("triager", [file, Reply::Say("Done."), Reply::Say("Again.")]);
+        let _running = standing::run(&grid, "triager");
+        assert_eq!(grid.ok("agent send triager Go --wait"), "Done.");
+        assert_eq!(grid.card(1)["title"], "Filed");
+        grid.ok("agent reply 1 More");
+        eventually("it answers", || grid.ok("agent task 1").contains("Again."));
+        assert_has(model.requests("triager").last().unwrap().to_string(), "tool_result");
     }
 
     #[test]

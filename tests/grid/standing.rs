@@ -41,6 +41,14 @@ pub fn run(grid: &Grid, name: &str) -> Running {
     running
 }
 
+#[test]
+fn a_required_sandbox_that_cannot_be_had_starts_no_agent() {
+    let grid = Grid::shop();
+    grid.ok("settings set sandbox required");
+    define(&grid, "echo", "command: cat\n");
+    grid.run("agent run ../team/agents/echo").refused(4, "a sandbox is required");
+}
+
 pub fn identity() -> Arc<Identity> {
     Identity::read(&Identity::generate()).unwrap().into()
 }

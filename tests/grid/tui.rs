@@ -66,15 +66,17 @@ fn a_card_is_started_reviewed_and_closed_at_80_by_24_and_after_a_resize() {
         terminal.press("", "").lines().any(|line| line.contains("INBOX") && line.contains("CLOSE"))
     });
     terminal.press("a", "+two");
-    grid.worktree(1).write("b.txt", "three\n");
+    let long = format!("three {} tail\n", "x".repeat(2400));
+    grid.worktree(1).write("b.txt", &long);
     terminal.press("a y", "not the snapshot that you read");
     terminal.tmux("resize-window -x 5 -y 2").ok();
     terminal.tmux("resize-window -x 80 -y 24").ok();
     terminal.press("Left", "NEEDS YOUR EYES");
     terminal.press("a", "+three");
+    terminal.press(&"j ".repeat(30), "tail");
     terminal.press("a y", "approved");
     grid.wait_in(1, "verify");
     terminal.press("c y", "moved to close");
     terminal.press("q", "left with 0");
-    assert_eq!(grid.repo.read("b.txt"), "three\n");
+    assert_eq!(grid.repo.read("b.txt"), long);
 }

@@ -64,7 +64,7 @@ fn age_and_a_crash_never_cost_uncommitted_work() {
     assert_eq!([worktree.read("a.txt"), worktree.read("new.txt")], ["edited\n", "untracked\n"]);
     assert!(worktree.path.starts_with(&grid.home));
     let listed = grid.ok("worktree ls");
-    for part in ["grid/shop-1", "doing", " MB", worktree.path.to_str().unwrap()] {
+    for part in ["grid/shop-1", "doing", " B ", worktree.path.to_str().unwrap()] {
         assert_has(&listed, part);
     }
 }
@@ -258,6 +258,9 @@ fn a_fold_makes_one_project_and_unfolding_parts_it_again() {
     grid.ok("card new Earlier --project api");
     assert_has(grid.ok("projects ls"), &format!("{} holds api, web", grid.root.join("suite").display()));
     grid.run("projects fold ../suite/api").refused(3, "does not hold several projects");
+    grid.ok("settings set sandbox required --project web");
+    grid.run("projects fold ../suite").refused(5, "folding would change these for web: sandbox");
+    grid.ok("settings set sandbox --project web");
     assert_eq!(grid.ok("projects fold ../suite --dry-run"), "would fold · fold 1: api, web into suite · 1 open card");
     assert_eq!(projects(&grid), ["api", "shop", "web"]);
 

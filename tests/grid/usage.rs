@@ -54,7 +54,7 @@ fn the_report_counts_closed_cards_with_each_line() {
     let text = grid.ok("usage --report cards");
     assert_has(&text, "1 top-level card closed in the last 30 days");
     let lines = "polling share: unknown\nsubagent mix: unknown\nbounces: 1 from review, 0 from deliver\n\
-        heavy-check queue wait: 0.00 hours\nsessions ended by a daemon restart: 0\nCopilot tokens: 0";
+        heavy-check queue wait: 0 s\nsessions ended by a daemon restart: 0\nCopilot tokens: 0";
     assert!(text.ends_with(lines), "{text}");
     grid.ok("card move 1 inbox");
     assert_eq!(grid.data("usage --report cards")["cards"], 0);

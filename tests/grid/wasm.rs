@@ -1,7 +1,7 @@
 //! What needs a toolchain that builds WebAssembly.
 
 mod languages;
-mod toolchain;
+pub mod toolchain;
 mod tutorial;
 
 use crate::support::*;

@@ -189,8 +189,13 @@ impl Launcher {
 
 /// The kernel's own words do not say who refused.
 pub(crate) fn explain_denial(site: &Site, ended: &Ended, log: &Path) {
-    let is_denied =
-        || ["read-only file system", "erofs"].iter().any(|words| logs::tail(log, 40).to_lowercase().contains(words));
+    let is_denied = || {
+        let said = logs::tail(log, 40).to_lowercase();
+        let is_missing = |line: &str| {
+            line.contains('/') && ["no such file", "enoent", ": not found"].iter().any(|words| line.contains(words))
+        };
+        ["read-only file system", "erofs"].iter().any(|words| said.contains(words)) || said.lines().any(is_missing)
+    };
     if site.sandbox.is_some() && !ended.is_success() && is_denied() {
         let _ = append_to(log).and_then(|mut log| writeln!(log, "{DENIAL}"));
     }

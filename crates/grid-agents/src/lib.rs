@@ -6,6 +6,7 @@ mod claude;
 mod codex;
 mod command;
 mod environment;
+pub mod instructions;
 mod launcher;
 mod logs;
 mod meter;

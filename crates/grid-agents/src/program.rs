@@ -78,9 +78,10 @@ impl Program {
             ),
             Runtime::Copilot => preset(&["--acp"], &["COPILOT_*"], SignIn::Seen(&["COPILOT_GITHUB_TOKEN"], "")),
             Runtime::Opencode => Self {
-                // It would otherwise ask about nothing, and follow the worktree's own settings.
+                // It would otherwise ask about nothing, and follow the worktree's own settings. It never passes on what a
+                // subagent asks, so one would wait for ever.
                 fixed: &[
-                    ("OPENCODE_PERMISSION", r#"{"edit":"ask","bash":"ask","webfetch":"ask"}"#),
+                    ("OPENCODE_PERMISSION", r#"{"edit":"ask","bash":"ask","webfetch":"ask","task":"deny"}"#),
                     ("OPENCODE_DISABLE_PROJECT_CONFIG", "1"),
                     ("OPENCODE_CONFIG_CONTENT", r#"{"experimental":{"continue_loop_on_deny":true}}"#),
                 ],

@@ -80,7 +80,7 @@ pub struct HookCall {
 /// For a usage limit that does not say when it resets.
 pub(crate) fn limited(until: Option<Millis>) -> TurnEnd {
     const UNKNOWN_RESET: Duration = Duration::from_secs(900);
-    let soon = (std::time::UNIX_EPOCH.elapsed().unwrap_or_default() + UNKNOWN_RESET).as_millis() as Millis;
+    let soon = grid_system::now() + UNKNOWN_RESET.as_millis() as Millis;
     TurnEnd::Limited { until: until.unwrap_or(soon) }
 }
 

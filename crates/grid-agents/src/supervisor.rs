@@ -44,7 +44,8 @@ pub const IN_TERMINAL: &str = "--supervise-terminal";
 /// The same, on a runner.
 pub const ON_RUNNER: &str = "--supervise-on-runner";
 /// What Slurm tells a job about itself.
-const JOB_VARIABLES: [&str; 4] = ["SLURM_JOB*", "SLURM_CPUS*", "SLURM_MEM*", "CUDA_VISIBLE_DEVICES"];
+const JOB_VARIABLES: [&str; 6] =
+    ["SLURM_CONF", "ROCR_VISIBLE_DEVICES", "SLURM_JOB*", "SLURM_CPUS*", "SLURM_MEM*", "CUDA_VISIBLE_DEVICES"];
 /// Lines that a supervisor gives its child, ahead of its own standard input.
 pub(crate) const ORDERS_VARIABLE: &str = "GRID_ORDERS";
 

@@ -2,11 +2,12 @@
 
 use std::{
     io::{BufRead, BufReader},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
-use grid_core::{Millis, Refusal, network::Delivery};
+use grid_core::{Refusal, network::Delivery};
+use grid_system::locked;
 use serde::de::DeserializeOwned;
 use ureq::{
     Agent, Body, RequestBuilder,
@@ -30,6 +31,8 @@ pub struct Client {
     credential: Credential,
     is_assistant: bool,
     timeout: Option<Duration>,
+    /// How long a reply may take to begin.
+    patience: Option<Duration>,
 }
 
 enum Credential {
@@ -61,7 +64,7 @@ impl Client {
             }
             None => (config.into(), url),
         };
-        Self { agent, url: url.into(), credential, is_assistant: false, timeout: None }
+        Self { agent, url: url.into(), credential, is_assistant: false, timeout: None, patience: None }
     }
 
     /// Marks requests as coming from the owner's own agent, which may not approve.
@@ -71,6 +74,11 @@ impl Client {
 
     pub fn within(self, timeout: Duration) -> Self {
         Self { timeout: Some(timeout), ..self }
+    }
+
+    /// For a request that waits on nothing, so that a daemon which has frozen is noticed.
+    pub fn prompt(self) -> Self {
+        Self { patience: Some(Duration::from_secs(20)), ..self }
     }
 
     pub fn health(&self) -> Result<Health, Refusal> {
@@ -121,7 +129,7 @@ impl Client {
         let (Credential::Key(_, run), Some(named)) = (&self.credential, response.headers().get(RUN_HEADER)) else {
             return Ok(response);
         };
-        *run.lock().unwrap_or_else(PoisonError::into_inner) = named.to_str().unwrap_or_default().into();
+        *locked(run) = named.to_str().unwrap_or_default().into();
         self.send_once(target, body)
     }
 
@@ -139,13 +147,13 @@ impl Client {
     }
 
     fn signed<B>(&self, request: RequestBuilder<B>, method: &str, target: &str, body: &[u8]) -> RequestBuilder<B> {
-        let request = request.config().timeout_global(self.timeout).build();
+        let request = request.config().timeout_global(self.timeout).timeout_recv_response(self.patience).build();
         let request = if self.is_assistant { request.header(ASSISTANT_HEADER, "1") } else { request };
         match &self.credential {
             Credential::Token(token) => request.header("authorization", format!("Bearer {token}")),
             Credential::Key(identity, run) => {
-                let run = &run.lock().unwrap_or_else(PoisonError::into_inner).clone();
-                let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as Millis;
+                let run = &locked(run).clone();
+                let now = grid_system::now();
                 request.header(SIGNATURE_HEADER, identity.sign(&Covered { run, method, target, body }, now))
             }
         }

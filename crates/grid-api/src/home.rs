@@ -1,7 +1,7 @@
 //! `GRID_HOME`: where a daemon keeps its state, and how a client finds it.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{self},
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
 };
@@ -74,7 +74,7 @@ impl Home {
 
     /// Whether a daemon holds this home, which it does from before it answers until it has quite gone.
     pub fn is_held(&self) -> bool {
-        File::open(self.lock()).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        grid_system::is_locked(&self.lock())
     }
 
     /// The running daemon. The file that a killed one left is ignored, so no token goes to whoever took its port.

@@ -103,13 +103,27 @@ impl CostRow {
 
     /// Tokens in, tokens out and cost, as people are shown them.
     pub fn cells(&self) -> [String; 3] {
-        let tokens = |known| Figure { known, is_floor: self.lacks_tokens }.to_string();
+        let tokens =
+            |known: Option<u64>| Figure { known: known.map(in_thousands), is_floor: self.lacks_tokens }.to_string();
         [
             tokens(self.input_tokens),
             tokens(self.output_tokens),
             Figure { known: self.micro_usd, is_floor: self.lacks_cost }.to_string(),
         ]
     }
+}
+
+/// In a unit that suits its size.
+pub fn duration(hours: f64) -> String {
+    match hours * 60.0 {
+        ..1.0 => format!("{:.0} s", hours * 3600.0),
+        minutes @ ..60.0 => format!("{minutes:.0} min"),
+        _ => format!("{hours:.1} h"),
+    }
+}
+
+fn in_thousands(count: u64) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", in_thousands(count / 1000), count % 1000) }
 }
 
 pub fn percent(share: f64) -> String {
@@ -145,7 +159,7 @@ impl LeadReport {
 
     pub fn heading(&self) -> String {
         let (cards, days) = (counted(self.cards as usize, "top-level card"), counted(self.days as usize, "day"));
-        format!("{cards} closed in the last {days}, with {:.2} hours of lead time", self.hours)
+        format!("{cards} closed in the last {days}, with {} of lead time", duration(self.hours))
     }
 
     /// Each figure beside the sinks, with its name.
@@ -158,7 +172,7 @@ impl LeadReport {
             ("polling share", self.polling_share.map(|share| format!("{} of tool calls", percent(share)))),
             ("subagent mix", self.subagents.as_ref().map(mix)),
             ("bounces", Some(format!("{} from review, {} from deliver", self.review_bounces, self.deliver_bounces))),
-            ("heavy-check queue wait", Some(format!("{:.2} hours", self.heavy_check_wait_hours))),
+            ("heavy-check queue wait", Some(duration(self.heavy_check_wait_hours))),
             ("sessions ended by a daemon restart", Some(self.sessions_ended_by_restart.to_string())),
             ("Copilot tokens", self.copilot_tokens.map(|tokens| tokens.to_string())),
         ]

@@ -7,33 +7,46 @@ use crate::{
     context::Context,
     daemon,
     output::{BOLD, Done, PLAIN},
+    which::Which,
 };
 
 #[derive(clap::Args)]
-pub struct Which {
-    /// The card, if this is not its session or worktree
-    #[arg(value_name = "REF")]
-    card: Option<CardRef>,
+pub struct Apps {
+    #[command(flatten)]
+    which: Which,
     /// One of the project's apps [default: all of them]
     name: Option<String>,
+}
+
+impl Apps {
+    /// Every ref has a card's number in it, so a lone word with no digit is an app.
+    fn named(self, cx: &Context) -> Result<(CardRef, Option<String>), Refusal> {
+        match (self.which.typed(), self.name) {
+            (Some(CardRef(word)), None) if !word.contains(|c: char| c.is_ascii_digit()) => {
+                Ok((cx.card(None)?, Some(word)))
+            }
+            (card, name) => Ok((cx.card(card)?, name)),
+        }
+    }
 }
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Verb {
     /// List the project's apps, and where a card's are running
+    #[command(alias = "list")]
     Ls {
-        #[arg(value_name = "REF")]
-        card: Option<CardRef>,
+        #[command(flatten)]
+        which: Which,
     },
     /// Start or restart a card's apps, each on a free port
-    Start(Which),
+    Start(Apps),
     /// Stop a card's apps
-    Stop(Which),
+    Stop(Apps),
     /// Print the end of an app's output
     Logs {
         #[command(flatten)]
-        which: Which,
+        apps: Apps,
         /// Keep printing
         #[arg(long, conflicts_with = "json")]
         follow: bool,
@@ -43,11 +56,12 @@ pub enum Verb {
 impl Verb {
     pub fn run(self, cx: &Context) -> Done {
         match self {
-            Verb::Ls { card } => answer(cx, &cx.call(&ListApps { card: cx.card(card)? })?),
-            Verb::Start(Which { card, name }) => answer(cx, &cx.call(&StartApps { card: cx.card(card)?, name })?),
-            Verb::Stop(Which { card, name }) => answer(cx, &cx.call(&StopApps { card: cx.card(card)?, name })?),
-            Verb::Logs { which: Which { card, name }, follow } => {
-                let list = cx.call(&ListApps { card: cx.card(card)? })?;
+            Verb::Ls { which } => answer(cx, &cx.call(&ListApps { card: cx.card(which.typed())? })?),
+            Verb::Start(apps) => answer(cx, &cx.call(&apps.named(cx).map(|(card, name)| StartApps { card, name })?)?),
+            Verb::Stop(apps) => answer(cx, &cx.call(&apps.named(cx).map(|(card, name)| StopApps { card, name })?)?),
+            Verb::Logs { apps, follow } => {
+                let (card, name) = apps.named(cx)?;
+                let list = cx.call(&ListApps { card })?;
                 let app = list
                     .apps
                     .iter()

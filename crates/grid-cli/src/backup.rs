@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use grid_agents::TOKEN_VARIABLE;
 use grid_core::{Refusal, text::counted};
 use grid_git::receipts::KEY_FILE;
 use grid_store::Unpacked;
@@ -36,7 +35,8 @@ struct BackedUp {
 }
 
 pub fn back_up(cx: &Context, Backup { file }: Backup) -> Done {
-    owner_only("back up the workspace")?;
+    // It holds the key that signs receipts, and every approval.
+    cx.must_decide("back up the workspace")?;
     let home = &cx.places.home;
     let file = file.unwrap_or_else(|| home.root.join("backups/"));
     if file.as_os_str().as_encoded_bytes().ends_with(b"/") {
@@ -44,7 +44,7 @@ pub fn back_up(cx: &Context, Backup { file }: Backup) -> Done {
     }
     let mut file = Places::real(&file)?;
     if file.is_dir() {
-        file.push(format!("grid-{}.zip", timestamp(grid_store::now()).replace(':', "")));
+        file.push(format!("grid-{}.zip", timestamp(grid_system::now()).replace(':', "")));
     }
     if file.exists() {
         return Err(Refusal::usage(format!("{} exists", file.display()), "name a file that does not"));
@@ -54,7 +54,7 @@ pub fn back_up(cx: &Context, Backup { file }: Backup) -> Done {
 }
 
 pub fn restore(cx: &Context, Restore { file, stop }: Restore) -> Done {
-    owner_only("restore a backup")?;
+    cx.must_decide("restore a backup")?;
     let cx = &Context { places: Places { workspace: cx.workspace(), ..cx.places.clone() }, output: cx.output.clone() };
     let (unpacked, home) = (Unpacked::new(&file, &cx.places.workspace)?, &cx.places.home);
     let was_running = cx.daemon()?.is_some() && daemon::halt(cx, &stop)?.is_some();
@@ -79,12 +79,4 @@ pub fn restore(cx: &Context, Restore { file, stop }: Restore) -> Done {
 
 fn cards(count: u32) -> String {
     counted(count as usize, "card")
-}
-
-/// A backup holds the key that signs receipts, and every approval.
-fn owner_only(what: &str) -> Done {
-    match std::env::var_os(TOKEN_VARIABLE) {
-        Some(_) => Err(Refusal::contract(format!("a session may not {what}"), "ask the owner")),
-        None => Ok(()),
-    }
 }

@@ -9,7 +9,7 @@ use std::{
 
 use grid_agents::TOKEN_VARIABLE;
 use grid_api::{Client, DaemonFile, Route};
-use grid_core::{CardRef, Code, Refusal, Slug};
+use grid_core::{Actor, CardRef, Code, Refusal, Slug};
 use grid_store::{Layout, Projects, Reader};
 use gridd::{Board, Places, Read};
 use indexmap::IndexMap;
@@ -68,7 +68,7 @@ impl Context {
     /// Asks the daemon, or reads the files and says so.
     pub fn read<R: Read>(&self, request: &R) -> Result<Sourced<R::Reply>, Refusal> {
         if let Some(daemon) = self.daemon()? {
-            return Ok(Sourced { reply: self.client(&daemon)?.call(request)?, offline: false });
+            return Ok(Sourced { reply: self.client(&daemon)?.prompt().call(request)?, offline: false });
         }
         let layout = &self.places.workspace;
         let reader = match request.wanted() {
@@ -97,7 +97,7 @@ impl Context {
     /// Prints a read as JSON. The daemon's own text is used, because a long list is slow to take apart.
     pub fn pass_on<R: Read>(&self, request: &R) -> Done {
         let Some(daemon) = self.daemon()? else { return self.answer(&self.read(request)?, |_| {}) };
-        let reply: IndexMap<String, Box<RawValue>> = self.client(&daemon)?.call_as(request)?;
+        let reply: IndexMap<String, Box<RawValue>> = self.client(&daemon)?.prompt().call_as(request)?;
         self.answer(&Sourced { reply, offline: false }, |_| {})
     }
 
@@ -110,6 +110,20 @@ impl Context {
     pub fn workspace(&self) -> Layout {
         let served = self.places.home.daemon().filter(|_| !self.places.names_workspace);
         served.map_or_else(|| self.places.workspace.clone(), |daemon| Layout { root: daemon.workspace })
+    }
+
+    /// For a verb that acts without the daemon, which would otherwise be the one to refuse.
+    pub fn must_decide(&self, what: &str) -> Done {
+        if env::var_os(TOKEN_VARIABLE).is_some() {
+            return Err(Refusal::contract(format!("a session may not {what}"), "ask the owner"));
+        }
+        let is_allowed = || self.projects().is_ok_and(|projects| Actor::Assistant.may_decide(&projects.settings(None)));
+        if is_agents_shell() && !is_allowed() { Err(Actor::Assistant.not_yours(what)) } else { Ok(()) }
+    }
+
+    /// What a sandbox hides.
+    pub fn own_folders(&self) -> Vec<PathBuf> {
+        vec![self.places.home.root.clone(), self.workspace().root]
     }
 
     pub fn card_working_in(&self, folder: &Path) -> Option<Slug> {
@@ -129,11 +143,11 @@ impl Context {
         })
     }
 
-    /// The card that was named, or else the session's, or else the one whose worktree this is.
+    /// The card that was named, or else the session's, this worktree's, or the one in use.
     pub fn card(&self, named: Option<CardRef>) -> Result<CardRef, Refusal> {
         let of_session = || env::var("GRID_CARD_PATH").ok().filter(|path| !path.is_empty()).map(CardRef);
         let of_folder = || Some((&self.card_working_in(&env::current_dir().ok()?)?).into());
-        named.or_else(of_session).or_else(of_folder).ok_or_else(|| {
+        named.or_else(of_session).or_else(of_folder).or_else(|| crate::which::in_use(self)).ok_or_else(|| {
             Refusal::usage("this is not a card's session or worktree, and no card is named", "pass --card <ref>")
         })
     }
@@ -181,8 +195,11 @@ pub fn current_folder() -> Option<PathBuf> {
 
 /// The text of a file that the user named, where `-` is standard input.
 pub fn read_named(path: &Path) -> Result<String, Refusal> {
-    let text =
-        if path == Path::new("-") { grid_store::read_text_from(std::io::stdin()) } else { grid_store::read_text(path) };
+    let text = if path == Path::new("-") {
+        grid_system::read_text_from(std::io::stdin())
+    } else {
+        grid_system::read_text(path)
+    };
     let fix = "name a UTF-8 text file of at most 4 MiB";
     text.map_err(|error| Refusal::usage(format!("cannot read {}: {error}", path.display()), fix))
 }

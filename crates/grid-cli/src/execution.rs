@@ -36,9 +36,13 @@ enum Verb {
     /// Say where the card's plan stands, in at most 2 KB
     Status,
     /// Claim a task or a manual check
-    Start { node_id: String },
+    Start {
+        /// The node's id in the plan
+        node_id: String,
+    },
     /// Settle a claimed node
     Report {
+        /// The node's id in the plan
         node_id: String,
         /// passed, failed or skipped
         result: Settled,
@@ -48,6 +52,7 @@ enum Verb {
     },
     /// Put a node back to pending
     Retry {
+        /// The node's id in the plan
         node_id: String,
         /// What justifies another run
         #[arg(long, value_name = "DIAGNOSIS", allow_hyphen_values = true)]
@@ -55,6 +60,7 @@ enum Verb {
     },
     /// Save a revision of the plan
     Save {
+        /// The plan, or - for standard input
         json_file: PathBuf,
         /// The revision that this replaces, which is 0 for the first
         #[arg(long, value_name = "N")]
@@ -64,7 +70,10 @@ enum Verb {
         reason: Option<String>,
     },
     /// Save the handoff brief, of at most 12,000 characters
-    Brief { text_file: PathBuf },
+    Brief {
+        /// The brief, or - for standard input
+        text_file: PathBuf,
+    },
     /// Hand a card in for review, with a note
     Finish {
         /// Markdown with the headings Needs your eyes, Assumptions, What changed and How to test

@@ -95,7 +95,7 @@ impl Hook {
             return Err(Refusal::decision(message, format!("have it run `{}`, and fail if that does", self.command())));
         }
         let kept = rest.split_inclusive('\n').filter(|line| !line.trim_end().ends_with(MARK));
-        grid_store::write_shared(path, format!("{first}\n{}\n{}", self.line(), String::from_iter(kept)))?;
+        grid_system::write_shared(path, format!("{first}\n{}\n{}", self.line(), String::from_iter(kept)))?;
         fs::set_permissions(path, fs::Permissions::from_mode(0o755)).map_err(|error| Refusal::file(path, error))
     }
 }

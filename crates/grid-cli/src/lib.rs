@@ -19,6 +19,7 @@ mod mcp;
 mod memory;
 mod office;
 mod output;
+mod overview;
 mod parse;
 mod plan;
 mod plugin;
@@ -42,6 +43,8 @@ mod worktree;
 use std::{ffi::OsString, path::Path, process::ExitCode};
 
 use grid_agents::supervisor;
+pub use overview::GROUPS;
+pub use verbs::Cli;
 
 /// One file is a whole install: the name it is started under makes it the CLI, the daemon or a supervisor.
 pub fn main() -> ExitCode {

@@ -15,6 +15,7 @@ pub enum Verb {
     Write {
         /// facts, decisions, runbook or environment
         tab: Tab,
+        /// The line itself
         heading: String,
         /// The detail
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -24,6 +25,7 @@ pub enum Verb {
         project: Option<String>,
     },
     /// List what a project remembers
+    #[command(alias = "list")]
     Ls {
         /// Only this tab
         #[arg(long)]

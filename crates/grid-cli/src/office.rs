@@ -27,6 +27,7 @@ pub enum Verb {
     Withdraw {
         #[command(flatten)]
         which: Which,
+        /// The Word or Excel file
         #[arg(long, value_name = "FILE")]
         source: PathBuf,
     },
@@ -44,7 +45,7 @@ pub enum How<Edits: clap::Args> {
         #[command(flatten)]
         editing: Editing<Edits>,
         /// A file that is not there yet [default: among the card's attachments]
-        #[arg(long, value_name = "FILE")]
+        #[arg(long = "out", alias = "output", value_name = "FILE")]
         output: Option<PathBuf>,
     },
 }

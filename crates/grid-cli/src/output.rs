@@ -38,16 +38,17 @@ pub fn timestamp(at: Millis) -> String {
     format!("{:.0}", jiff::Timestamp::from_millisecond(at).unwrap_or_default())
 }
 
+/// Whether a terminal would act on it. Direction overrides can make a line read as something it is not.
+fn acts(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Lines for a person. Whatever is added is shown as it is, and colour goes only to a terminal.
 #[derive(Default)]
 pub struct Text(String);
 
 impl Text {
     pub fn add(&mut self, style: Style, text: &str) -> &mut Self {
-        // Direction overrides can make a line read as something it is not.
-        let acts = |c: char| {
-            (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        };
         let is_styled = *IS_COLOURED && style != PLAIN;
         if is_styled {
             self.0 += &style.render().to_string();
@@ -211,10 +212,13 @@ impl Output {
 
     fn envelope<T: Serialize>(&self, data: Option<&T>, error: Option<&Refusal>) {
         let envelope = Envelope { ok: error.is_none(), command: &self.command, data, error };
-        let line = serde_json::to_vec(&envelope).map_err(std::io::Error::other);
+        let line = serde_json::to_string(&envelope).map_err(std::io::Error::other);
         finish(line.and_then(|mut line| {
-            line.push(b'\n');
-            std::io::stdout().lock().write_all(&line)
+            // JSON has to escape only ASCII's controls.
+            if !line.is_ascii() && line.contains(acts) {
+                line = line.chars().map(|c| if acts(c) { format!("\\u{:04x}", c as u32) } else { c.into() }).collect();
+            }
+            std::io::stdout().lock().write_all((line + "\n").as_bytes())
         }));
     }
 }

@@ -3,13 +3,13 @@
 use std::{ffi::OsString, process::ExitCode, rc::Rc};
 
 use clap::{CommandFactory, FromArgMatches, Parser, error::ErrorKind};
-use grid_core::Refusal;
+use grid_core::{Refusal, text::one_line};
 use gridd::Places;
 
 use crate::{
     context::Context,
-    help,
     output::{Done, Output, Text},
+    overview,
     verbs::{Cli, Verb},
 };
 
@@ -28,7 +28,7 @@ pub fn run(args: &[OsString]) -> ExitCode {
             run_verb(cli.verb.unwrap_or(verb), &output)
         }
         Err(error) if error.kind() == ErrorKind::DisplayHelp => {
-            let page = if words.is_empty() { help::table() } else { error.to_string() };
+            let page = if words.is_empty() { overview::text() } else { error.to_string() };
             Text::from(page.trim_end()).print();
             Ok(())
         }
@@ -74,7 +74,7 @@ fn usage(error: &clap::Error, words: &[String]) -> Refusal {
     }
     let verb: Vec<_> = ["grid"].into_iter().chain(words.iter().map(String::as_str)).collect();
     let (verb, text) = (verb.join(" "), error.to_string());
-    let mut paragraphs = text.split("\n\n").map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let mut paragraphs = text.split("\n\n").map(one_line);
     let message = match error.kind() {
         ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => format!("{verb} needs a sub-command"),
         _ => paragraphs.next().unwrap_or_default().trim_start_matches("error: ").to_owned(),

@@ -19,6 +19,7 @@ pub enum Verb {
     Approve(OneCard),
     /// Save a revision of a card's execution plan
     Save {
+        /// The plan, or - for standard input
         json_file: PathBuf,
         /// The revision that this replaces [default: the current one]
         #[arg(long, value_name = "N")]

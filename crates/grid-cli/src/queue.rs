@@ -13,6 +13,7 @@ use crate::{
 #[command(defer = true)]
 pub enum Verb {
     /// List what waits on you, the most urgent first
+    #[command(alias = "list")]
     Ls {
         /// Only this project's items
         #[arg(long, value_name = "NAME")]
@@ -28,6 +29,7 @@ pub enum Verb {
     },
     /// Put a question to the owner
     Ask {
+        /// What you need decided
         question: String,
         /// A suggested answer. Repeat it for each
         #[arg(long = "option", value_name = "ANSWER", allow_hyphen_values = true)]

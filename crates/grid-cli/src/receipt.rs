@@ -16,6 +16,7 @@ use crate::{
 pub enum Verb {
     /// Check that a commit, or each first parent in a range, has a signed receipt
     Verify {
+        /// Such as HEAD, or v1.2..main
         #[arg(value_name = "COMMIT|RANGE")]
         revisions: String,
         /// A public key to believe, in PEM. Repeat it for each [default: this home's]

@@ -15,6 +15,7 @@ use crate::{
 pub enum Verb {
     /// Add a runner, once it has been reached
     Add {
+        /// What to call it
         name: String,
         /// The host, as ssh takes it. With --slurm, the login node
         #[arg(long, value_name = "HOST", required_unless_present = "slurm")]
@@ -33,11 +34,19 @@ pub enum Verb {
         folder: Option<PathBuf>,
     },
     /// List the runners, with what each is running
+    #[command(alias = "list")]
     Ls,
     /// Remove a runner
-    Rm { name: String },
+    #[command(alias = "remove")]
+    Rm {
+        /// The runner's name
+        name: String,
+    },
     /// Reach a runner, and say what it has
-    Test { name: String },
+    Test {
+        /// The runner's name
+        name: String,
+    },
 }
 
 impl Verb {

@@ -13,6 +13,7 @@ use crate::{
 pub enum Verb {
     /// Print the value in force of one setting, or of all
     Get {
+        /// Such as runtime
         key: Option<String>,
         /// As it stands for this project
         #[arg(long, value_name = "NAME")]
@@ -20,7 +21,9 @@ pub enum Verb {
     },
     /// Change a setting, or with no value return it to its default
     Set {
+        /// One of those that grid settings get lists
         key: String,
+        /// With none, it inherits again
         value: Option<String>,
         /// For this project alone
         #[arg(long, value_name = "NAME")]

@@ -85,7 +85,7 @@ fn lead_time(cx: &Context, request: &ShowLeadTime) -> Done {
     cx.answer(&report, |text| {
         text.line(report.heading());
         let rows = report.sinks.iter().map(|row| {
-            [row.sink.label().into(), format!("{:.2} h", row.hours), percent(row.share), bar(row.share)]
+            [row.sink.label().into(), grid_api::duration(row.hours), percent(row.share), bar(row.share)]
                 .map(|cell| (PLAIN, cell))
         });
         text.table(&Vec::from_iter(rows));

@@ -149,7 +149,10 @@ pub enum Verb {
     /// Ask the update feed whether there is a newer build
     Update(update::Args),
     /// Print the completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
     /// Write the man pages into a folder
     Man {
         /// Such as ~/.local/share/man/man1

@@ -29,7 +29,7 @@ pub struct Which {
 
 /// Holds the slug of the card that is in use in this folder.
 fn mark(cx: &Context, folder: &Path) -> PathBuf {
-    cx.places.home.root.join("in-use").join(grid_store::digest(folder.as_os_str().as_encoded_bytes()).0)
+    cx.places.home.root.join("in-use").join(grid_system::digest(folder.as_os_str().as_encoded_bytes()).0)
 }
 
 fn mark_here(cx: &Context) -> Option<PathBuf> {
@@ -43,11 +43,15 @@ pub fn in_use(cx: &Context) -> Option<CardRef> {
 }
 
 pub fn active(cx: &Context) -> Option<CardRef> {
-    cx.card(None).ok().or_else(|| in_use(cx))
+    cx.card(None).ok()
 }
 
-pub fn stop_using(cx: &Context) -> Done {
+fn stop_using(cx: &Context) -> Done {
     mark_here(cx).map_or(Ok(()), |mark| fs::remove_file(&mark).map_err(|error| Refusal::file(&mark, error)))
+}
+
+pub fn mark_in_use(cx: &Context, card: &grid_core::Slug) -> Done {
+    grid_system::write_shared(&mark(cx, &root()), card.to_string())
 }
 
 pub fn start_using(cx: &Context, card: CardRef) -> Done {
@@ -56,7 +60,7 @@ pub fn start_using(cx: &Context, card: CardRef) -> Done {
             .and_then(|()| cx.answer(&json!({ "card": null }), |text| _ = text.line("no card is in use")));
     }
     let card = cx.read(&ShowCard { card })?.reply.summary.card;
-    grid_store::write_shared(&mark(cx, &root()), card.slug.to_string())?;
+    mark_in_use(cx, &card.slug)?;
     cx.answer(&json!({ "card": card }), |text| {
         text.line(format!("{} is in use · {} {}", card.slug, card.number, card.title))
             .labelled("next", "grid workflow next");

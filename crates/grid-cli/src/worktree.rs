@@ -12,6 +12,7 @@ use crate::{
 #[command(defer = true)]
 pub enum Verb {
     /// List every card's worktree, and which are orphaned
+    #[command(alias = "list")]
     Ls,
     /// Remove orphaned worktrees, keeping a snapshot of each
     Gc {
@@ -20,6 +21,7 @@ pub enum Verb {
         force: bool,
     },
     /// Remove one card's worktree, and keep its branch
+    #[command(alias = "remove")]
     Rm {
         #[command(flatten)]
         which: OneCard,
@@ -41,10 +43,8 @@ impl Verb {
                 let list = cx.call(&ListWorktrees {})?;
                 let row = |view: &WorktreeView| {
                     let stage = view.stage.filter(|_| !view.orphaned).map_or("orphaned", |stage| stage.as_str());
-                    let (branch, size) = (
-                        view.branch.clone().unwrap_or("no branch".into()),
-                        format!("{:.1} MB", view.bytes as f64 / 1e6),
-                    );
+                    let (branch, size) =
+                        (view.branch.clone().unwrap_or("no branch".into()), grid_core::text::size(view.bytes));
                     let [repo, path] = [&view.repo, &view.path].map(|path| (PLAIN, path.display().to_string()));
                     [(BOLD, view.card.to_string()), repo, (PLAIN, branch), (PLAIN, stage.into()), (PLAIN, size), path]
                 };

@@ -39,7 +39,7 @@ impl Adapters {
         let own = |name: &str| {
             let path = root.join(name);
             path.exists()
-                .then(|| grid_store::read_text(&path).map_err(|error| Refusal::file(&path, error)))
+                .then(|| grid_system::read_text(&path).map_err(|error| Refusal::file(&path, error)))
                 .transpose()
                 .map(|text| clean(&text.unwrap_or_default()))
         };

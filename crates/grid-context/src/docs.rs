@@ -113,7 +113,7 @@ pub fn audit(root: &Path, history: &[PastCommit]) -> Vec<Finding> {
     let message = "there are none; grid onboard drafts them".into();
     findings.extend(canonical.is_empty().then(|| Finding { path: root.join(CANONICAL), is_error: false, message }));
     for path in canonical.into_iter().chain(in_folder(root, WORKING)) {
-        let found = match grid_store::read_text(&path) {
+        let found = match grid_system::read_text(&path) {
             Ok(text) => faults(root, &path, &clean(&text), history),
             Err(error) => vec![(true, error.to_string())],
         };

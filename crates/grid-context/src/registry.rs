@@ -1,11 +1,12 @@
 //! Installing and updating programs from a registry, which is a folder with a `registry.json`.
 
 use std::{
+    collections::BTreeMap,
     fs, io,
     path::{Component, Path, PathBuf},
 };
 
-use grid_core::{Refusal, text::clean};
+use grid_core::{ObjectId, Refusal, text::clean};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
@@ -22,6 +23,8 @@ const BUNDLED: [(&str, &str); 10] = bundled![
     "programs/dumont" "programs/able" "programs/anon"
 ];
 const INDEX: &str = "registry.json";
+/// In a program's folder: the digest of each file that its install wrote.
+const RECORD: &str = ".installed.json";
 /// Each `user.md` that an update has flagged, with its text then.
 const FLAGGED: &str = "flagged.json";
 
@@ -95,7 +98,7 @@ impl Registry {
         };
         let top = top.canonicalize().map_err(|error| wrong(error.to_string()))?;
         let index = Some(top.join(".grid").join(INDEX)).filter(|index| index.exists()).unwrap_or(top.join(INDEX));
-        let text = clean(&grid_store::read_text(&index).map_err(|error| wrong(error.to_string()))?);
+        let text = clean(&grid_system::read_text(&index).map_err(|error| wrong(error.to_string()))?);
         let Index { entries } = serde_json::from_str(&text).map_err(|error| wrong(error.to_string()))?;
         let folder = Some(top.join(".grid")).filter(|folder| folder.is_dir()).unwrap_or(top);
         let mut registry = Self { folder, entries: Vec::new(), problems: Vec::new(), _fetched: fetched };
@@ -180,7 +183,7 @@ impl Registry {
 }
 
 fn overlay_of(folder: &Path) -> Option<String> {
-    grid_store::read_text(&folder.join(OVERLAY_FILE)).ok()
+    grid_system::read_text(&folder.join(OVERLAY_FILE)).ok()
 }
 
 /// Installs the bundled programs that are missing, and returns their names.
@@ -201,7 +204,7 @@ pub fn mark_reviewed(root: &Path) -> Result<(), Refusal> {
     State::of(root).change(FLAGGED, Vec::<(PathBuf, String)>::clear)
 }
 
-/// The new folder has the registry's files, and a link to each of the old one's own but its scripts.
+/// The new folder has the registry's files, and a link to each old one that no install put there as it is.
 fn swap_in(from: &Path, to: &Path) -> io::Result<()> {
     let parent = to.with_file_name("");
     fs::create_dir_all(&parent)?;
@@ -210,6 +213,10 @@ fn swap_in(from: &Path, to: &Path) -> io::Result<()> {
     let is_projects = |path: &Path| {
         path.ends_with(OVERLAY_FILE) || path.starts_with("assets/state") || path.iter().any(|part| part == "isos")
     };
+    let digest = |file: &Path| fs::read(file).ok().map(|bytes| grid_system::digest(&bytes));
+    let earlier: BTreeMap<PathBuf, ObjectId> =
+        serde_json::from_slice(&fs::read(to.join(RECORD)).unwrap_or_default()).unwrap_or_default();
+    let mut written = BTreeMap::new();
     for (folder, is_new) in [(from, true), (to, false)].into_iter().filter(|(folder, _)| folder.exists()) {
         // A skill inside this one is an entry of its own.
         let is_wanted =
@@ -221,17 +228,22 @@ fn swap_in(from: &Path, to: &Path) -> io::Result<()> {
             let is_taken = if is_new {
                 kind.is_file() && !is_projects(path)
             } else {
-                !kind.is_dir() && (is_projects(path) || !path.starts_with("scripts"))
+                !kind.is_dir() && earlier.get(path).is_none_or(|was| digest(entry.path()).as_ref() != Some(was))
             };
-            if is_taken && !placed.exists() {
+            if is_taken && !placed.exists() && path != Path::new(RECORD) {
                 fs::create_dir_all(placed.with_file_name(""))?;
                 if is_new {
+                    written.insert(path.to_owned(), digest(entry.path()));
                     fs::copy(entry.path(), &placed).and_then(|_| fs::File::open(&placed)?.sync_all())
                 } else {
                     fs::hard_link(entry.path(), placed)
                 }?;
             }
         }
+    }
+    written.remove(Path::new(SKILL_FILE));
+    if !written.is_empty() {
+        fs::write(staged.join(RECORD), serde_json::to_vec_pretty(&written)?)?;
     }
     let how = if to.exists() { RenameFlags::EXCHANGE } else { RenameFlags::NOREPLACE };
     Ok(renameat_with(CWD, &staged, CWD, to, how)?)

@@ -111,7 +111,7 @@ fn as_meant(head: &str) -> String {
 
 impl Skill {
     pub fn read(path: &Path) -> Result<Self, Flaw> {
-        let text = grid_store::read_text(path).map_err(|error| Flaw { line: 1, cause: error.to_string() })?;
+        let text = grid_system::read_text(path).map_err(|error| Flaw { line: 1, cause: error.to_string() })?;
         Self::parse(path, &text)
     }
 
@@ -170,7 +170,7 @@ impl Skill {
         if !overlay.is_file() || overlay.is_symlink() {
             return Ok(self.body.clone());
         }
-        let own = clean(&grid_store::read_text(&overlay).map_err(|error| Refusal::file(&overlay, error))?);
+        let own = clean(&grid_system::read_text(&overlay).map_err(|error| Refusal::file(&overlay, error))?);
         Ok(format!("{}\n\n## This project's own rules, which win where they differ\n\n{}", self.body, own.trim()))
     }
 }

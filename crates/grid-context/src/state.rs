@@ -78,7 +78,7 @@ impl State {
                 .map_or("[]", |(_, seed)| seed)
         };
         let path = self.folder.join(name);
-        let text = match grid_store::read_text(&path) {
+        let text = match grid_system::read_text(&path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => seed().into(),
             read => clean(&read.map_err(|error| Refusal::file(&path, error))?),
         };
@@ -96,7 +96,7 @@ impl State {
         let _turn = self.create()?;
         let mut items = self.read(name)?;
         let result = change(&mut items);
-        grid_store::write_durably(&self.folder.join(name), format!("{:#}\n", json!(items))).map(|()| result)
+        grid_system::write_durably(&self.folder.join(name), format!("{:#}\n", json!(items))).map(|()| result)
     }
 
     /// Returns the folder, locked.
@@ -114,7 +114,7 @@ impl State {
         let _turn = self.create()?;
         let mut missing =
             SEEDS.iter().map(|(name, text)| (self.folder.join(name), text)).filter(|(path, _)| !path.exists());
-        missing.try_for_each(|(path, text)| grid_store::write_durably(&path, text))
+        missing.try_for_each(|(path, text)| grid_system::write_durably(&path, text))
     }
 
     /// A linked worktree has its main checkout's.
@@ -159,8 +159,11 @@ impl State {
         Ok(self.read(SKILLS)?.into_iter().filter(|entry: &Cached| entry.loaded != 0).collect())
     }
 
-    /// Marks the steps up to this one as done, and the rest as pending.
+    /// Marks the steps up to this one as done, and the rest as pending. Starting again also unloads every skill.
     pub fn reach(&self, done: u32) -> Result<(), Refusal> {
+        if done == 0 {
+            self.change(SKILLS, |cached: &mut Vec<Cached>| cached.iter_mut().for_each(|entry| entry.loaded = 0))?;
+        }
         self.change(WORKFLOW, |steps: &mut Vec<Step>| {
             steps.iter_mut().for_each(|step| step.status = if step.step <= done { "done" } else { "pending" }.into())
         })
@@ -177,8 +180,8 @@ impl State {
 }
 
 impl Recovery {
-    /// `card` is a line about the card that is being worked on.
-    pub fn text(&self, card: Option<String>) -> String {
+    /// `cards` has a line for each that is being worked on.
+    pub fn text(&self, cards: impl IntoIterator<Item = String>) -> String {
         let step = |step: &Step| {
             format!(
                 "[{}] {} {}{}",
@@ -204,7 +207,8 @@ impl Recovery {
             ("Loaded skills", self.loaded.iter().map(loaded).collect()),
             (
                 "Active tasks",
-                card.into_iter()
+                cards
+                    .into_iter()
                     .chain(self.tasks.iter().map(|task| format!("{} {} ({})", task.id, task.title, task.status)))
                     .collect(),
             ),

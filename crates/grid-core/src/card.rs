@@ -187,7 +187,11 @@ impl Card {
 
     /// Whether it has a proposal that is still to be applied.
     pub fn has_proposals(&self) -> bool {
-        self.proposals.iter().any(|proposal| !proposal.is_applied)
+        self.unapplied().next().is_some()
+    }
+
+    pub fn unapplied(&self) -> impl Iterator<Item = &Proposal> {
+        self.proposals.iter().filter(|proposal| !proposal.is_applied)
     }
 
     /// All that an approval covers.

@@ -1,64 +1,21 @@
-//! Everything that can be asked of a card, and who may be asking.
+//! Everything that can be asked of a card.
 
-use std::{fmt, path::PathBuf};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CardType, Checkout, Inquiry, Landed, Millis, ObjectId, Refusal, Role, Rung, SessionId, Slug, Snapshot, Stage,
-    TurnEnd, Work,
+    CardType, Checkout, Inquiry, ObjectId, Outcome, Refusal, Rung, Slug, Stage,
     config::Check,
-    delivery::{Checked, Request, Trouble},
-    execution::{NodeResult, Settled},
-    lead::Activity,
-    ledger::Saved,
+    execution::Settled,
     matrix::Choice,
     office::Proposal,
     outside::Payload,
-    permission::Call,
-    place::Place,
-    question::{ItemKey, Topic},
-    review::{Comment, Decision, FileDecision, FileKey, Point, RoundVerdict, TrialResult},
-    spend::{Source, Usage},
+    question::ItemKey,
+    review::{Comment, Decision, FileDecision, FileKey, Point, RoundVerdict},
     verification::Row,
 };
-
-/// Who asks. What a command may do depends on it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Actor {
-    Owner,
-    /// The owner's own agent, using the owner's token from its shell.
-    Assistant,
-    /// An agent that Grid started, with a token for one role on one card.
-    Session {
-        id: SessionId,
-        role: Role,
-        card: Slug,
-    },
-    /// A standing agent, which signs its requests with this key.
-    Agent {
-        key: String,
-        name: String,
-    },
-    /// Whoever saved the card's file.
-    File,
-    Grid,
-}
-
-impl fmt::Display for Actor {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Actor::Owner => "owner",
-            Actor::Assistant => "assistant",
-            Actor::Session { role, .. } => role.as_str(),
-            Actor::Agent { name, .. } => return write!(out, "standing agent {name}"),
-            Actor::File => "file edit",
-            Actor::Grid => "grid",
-        })
-    }
-}
 
 /// Something asked of one card.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -82,6 +39,8 @@ pub enum Command {
     Restore {
         text: String,
         checkouts: Vec<Checkout>,
+        /// Those that were not applied.
+        proposals: Vec<Proposal>,
     },
     /// Someone changed `base`, a version of the card's file, into `text`.
     Edit {
@@ -301,151 +260,4 @@ pub struct Changes {
 pub struct Override {
     pub gate: String,
     pub reason: String,
-}
-
-/// How an [`Effect`](crate::Effect) went. One that arrives late or twice changes nothing.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::EnumDiscriminants)]
-#[strum_discriminants(name(OutcomeKind), doc = "An [`Outcome`] without its fields.")]
-#[serde(tag = "outcome", rename_all = "snake_case")]
-pub enum Outcome {
-    WorktreesReady,
-    WorktreesFailed {
-        refusal: Refusal,
-    },
-    /// The agent has been given its first `read` messages, at the start of a turn or during it.
-    TurnRunning {
-        session: SessionId,
-        read: usize,
-    },
-    ConversationNamed {
-        session: SessionId,
-        conversation: String,
-    },
-    TurnEnded {
-        session: SessionId,
-        end: TurnEnd,
-    },
-    /// More has been used. After a turn's last report there is nothing left to stop.
-    Spent {
-        session: SessionId,
-        usage: Usage,
-        source: Source,
-        is_last: bool,
-    },
-    Acted {
-        activity: Activity,
-    },
-    /// Where its agent's turn runs.
-    Placed {
-        place: Place,
-    },
-    WaitedToCheck {
-        millis: u64,
-    },
-    /// The owner is typing in the session's own window.
-    Typed {
-        session: SessionId,
-    },
-    /// The owner has dealt with a question in the session's own window, and this is their answer if it is known.
-    SettledInWindow {
-        number: u32,
-        answer: Option<String>,
-    },
-    /// The project's checks, by name.
-    ChecksFound {
-        checks: Vec<(String, Check)>,
-    },
-    /// A session, or with none a check of the plan, cannot go on without the owner.
-    Asks {
-        session: Option<SessionId>,
-        topic: Topic,
-    },
-    /// A session in line must wait for another's usage limit.
-    Paused {
-        session: SessionId,
-        until: Millis,
-    },
-    GrantUsed {
-        call: Call,
-    },
-    CheckEnded {
-        node: String,
-        run: u32,
-        result: NodeResult,
-    },
-    Tried {
-        run: u32,
-        result: TrialResult,
-    },
-    /// An agent's tool has written this file.
-    Wrote {
-        file: PathBuf,
-    },
-    /// The work before and after one turn.
-    Scanned {
-        stage: Stage,
-        before: Vec<Saved>,
-        after: Vec<Work>,
-    },
-    CommentsMoved {
-        comments: Vec<Comment>,
-    },
-    Saved {
-        work: Vec<Work>,
-    },
-    Restored {
-        work: Vec<Work>,
-    },
-    /// The work after committing, and the project's deploy command.
-    Committed {
-        work: Vec<Work>,
-        /// The first repository with work to land and a deploy command, and that command.
-        deploy: Option<(std::path::PathBuf, String)>,
-    },
-    /// The merge of `head` has passed its checks, and is on the base if that was asked for.
-    Checked {
-        head: ObjectId,
-        checked: Checked,
-        landed: Option<Landed>,
-    },
-    /// The base or the work moved before the landing could be made.
-    Overtaken,
-    Pushed {
-        repo: PathBuf,
-        commit: ObjectId,
-        landed: Option<Landed>,
-    },
-    RequestSeen {
-        repo: PathBuf,
-        request: Request,
-        troubles: Vec<Trouble>,
-        landed: Option<Landed>,
-    },
-    Deployed,
-    Synced,
-    SourcesReplaced {
-        refusal: Option<Refusal>,
-    },
-    /// A step of a flight failed. `needs_judgement` is for a fault in the work itself, which an agent could mend.
-    StepFailed {
-        refusal: Refusal,
-        needs_judgement: bool,
-    },
-    Forecast {
-        conflicts_with: Vec<Slug>,
-    },
-    RowEnded {
-        row: Row,
-    },
-    AppEnded {
-        run: u32,
-        how: String,
-    },
-    CleanedUp {
-        saved: Vec<Snapshot>,
-    },
-    /// The clean-up found unlanded work, and removed nothing.
-    WorkAppeared {
-        work: Vec<Work>,
-    },
 }

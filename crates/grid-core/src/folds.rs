@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Project, Refusal, Workspace, project_name};
+use crate::{Project, Refusal, Settings, Workspace, project_name, settings::Trait, text::name_some};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fold {
@@ -93,6 +93,23 @@ impl Workspace {
         };
         self.folds.push(fold.clone());
         Ok(fold)
+    }
+
+    /// A fold takes one project's settings and rules, which must not quietly replace what guards another.
+    pub fn must_keep_safeguards(&self, fold: &Fold) -> Result<(), Refusal> {
+        let into = self.project(&fold.into)?;
+        let in_force = |project: &Project| Settings::default().under(&self.settings).under(&project.settings);
+        for project in &fold.projects {
+            let (own, new) = (in_force(project), in_force(into));
+            let differs = |key: &String| Settings::is(key, Trait::OwnersAlone) && own.get(key) != new.get(key);
+            let rules = (project.rules() != into.rules()).then(|| "its rules".into());
+            let lost = Vec::from_iter(Settings::keys().filter(differs).chain(rules));
+            if !lost.is_empty() {
+                let message = format!("folding would change these for {}: {}", project.name, name_some(&lost));
+                return Err(Refusal::decision(message, "make them the same in each project, or pass --force"));
+            }
+        }
+        Ok(())
     }
 
     /// Cards filed since the fold stay with its project, which keeps no repository unless it had its own before.

@@ -24,7 +24,7 @@ pub fn violations(Changed { files, has_canon, card, is_worktree }: Changed) -> V
             .filter(|names| !names.is_empty())
     };
     let canon = named(&|file| has_canon && !is_worktree && file.starts_with(CANONICAL));
-    let work = named(&|file| !FREE.iter().any(|free| file.starts_with(free)));
+    let work = named(&|file| !FREE.iter().any(|free| file.starts_with(free)) && !file.contains("/.grid/"));
     let early = work.and_then(|work| match card {
         None => Some(format!("no card is in doing for the changes to {work}")),
         Some((_, Stage::Doing)) => None,

@@ -36,6 +36,24 @@ pub struct Next {
 }
 
 impl State {
+    /// A masterplan's subcards are built while it is in Doing, so the step may be on one of them, or on it.
+    pub fn next_in_family<E>(&self, load: impl Fn(&Slug) -> Result<State, E>) -> Result<Next, E> {
+        let parent = self.parent.as_ref().filter(|parent| ![parent.stage, self.card.stage].contains(&Stage::Close));
+        let top = parent.map(|parent| load(&parent.slug)).transpose()?;
+        let top = top.as_ref().unwrap_or(self);
+        let mut next = top.next();
+        let is_building = next.stage == Stage::Doing && next.action == Action::Work;
+        let mut unbuilt = Vec::from_iter(top.subcards.iter().filter(|link| is_building && link.stage < Stage::Review));
+        unbuilt.sort_by_key(|link| (link.slug != self.card.slug, std::cmp::Reverse(link.stage)));
+        for link in unbuilt {
+            next = load(&link.slug)?.next();
+            if next.action != Action::Blocked {
+                break;
+            }
+        }
+        Ok(next)
+    }
+
     pub fn next(&self) -> Next {
         let (card, slug) = (&self.card, &self.card.slug.to_string());
         let next = |action, reason: &str, words: &[&str]| Next {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Checkout, ObjectId, Snapshot, Stage, Work, words::words};
+use crate::{Checkout, ObjectId, Snapshot, Stage, Work, office::Proposal, words::words};
 
 words! {
     /// What an entry comes before.
@@ -37,6 +37,9 @@ pub struct Entry {
     pub cause: Cause,
     pub stage: Stage,
     pub saved: Vec<Saved>,
+    /// Those that were not applied.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub proposals: Vec<Proposal>,
 }
 
 /// What becomes of a card's code.
@@ -57,4 +60,7 @@ pub struct Rewind {
     pub to: Stage,
     pub fate: Fate,
     pub is_saved: bool,
+    /// What takes the place of the card's unapplied proposals. With none, they stay.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposals: Option<Vec<Proposal>>,
 }

@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+mod actor;
+mod apply;
 #[doc(hidden)]
 pub mod autoconfigure;
 mod card;
@@ -19,6 +21,7 @@ pub mod guard;
 pub mod guidance;
 #[doc(hidden)]
 pub mod guide;
+mod history;
 #[doc(hidden)]
 pub mod import;
 pub mod lead;
@@ -31,6 +34,7 @@ mod name;
 pub mod network;
 mod next_step;
 pub mod office;
+mod outcome;
 pub mod outside;
 pub mod permission;
 pub mod place;
@@ -64,14 +68,17 @@ mod words;
 mod work;
 mod workspace;
 
+pub use actor::Actor;
+pub use apply::apply;
 pub use card::{Approval, Card, Checkout, Flight};
-pub use command::{Actor, Attempt, Changes, Command, NewCard, Outcome, OutcomeKind, Override};
+pub use command::{Attempt, Changes, Command, NewCard, Override};
 pub use decide::{Decision, decide};
 pub use effect::{Answer, Effect};
 pub use event::Event;
 pub use facts::{Facts, Need};
 pub use folds::Fold;
 pub use name::{CardRef, Slug, TITLE_CAP, checked_title, project_name};
+pub use outcome::{Outcome, OutcomeKind};
 pub use question::Inquiry;
 pub use refusal::{Code, Detail, Refusal};
 pub use route::Route;
@@ -79,10 +86,12 @@ pub use runtime::Runtime;
 pub use session::{Mail, Session, SessionId, TurnEnd, Wake};
 pub use settings::{Overrides, Settings};
 pub use settle::settle;
-pub use state::{Link, Rival, State, apply};
+pub use state::{Link, Rival, State};
 pub use words::{CardType, DeliverAfter, DeliveryMode, ForgeKind, Role, Rung, SessionStatus, Stage, Step, Switch};
 pub use work::{CheckRun, Landed, ObjectId, Reviewed, Snapshot, Work};
 pub use workspace::{Project, Repo, Workspace};
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
+
+pub const DAY: Millis = 86_400_000;

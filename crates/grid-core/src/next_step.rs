@@ -23,7 +23,9 @@ impl Card {
             None => {}
         }
         if let Some(parent) = self.parent.as_ref().filter(|_| self.stage != Stage::Close) {
-            return Some(format!("it is built on the branch of {parent}, and closes with it"));
+            return Some(format!(
+                "it is built on the branch of {parent}, and closes with it; see grid workflow next --card {slug}"
+            ));
         }
         if self.stage.role().is_some() && self.checkouts.iter().any(|checkout| !checkout.ready) {
             return Some(format!("Grid is setting up its worktree; see grid card show {slug}"));
@@ -45,6 +47,9 @@ impl Card {
             Stage::Inbox => format!("grid card move {slug} prepare"),
             Stage::Prepare if self.session.is_some() => format!("read the plan, then grid plan approve {slug}"),
             Stage::Prepare => format!("write a plan on the card if it needs one, then grid plan approve {slug}"),
+            Stage::Doing if self.progress.is_some() || self.kind == crate::CardType::Masterplan => {
+                format!("work through its plan, as grid workflow next --card {slug} says")
+            }
             Stage::Doing => format!(
                 "do the work, write a note headed {}, then grid execution finish --card {slug} --note <file>",
                 REVIEW_HEADINGS.join(", ")

@@ -135,7 +135,7 @@ pub fn may_leave(role: Role, runtime: Runtime) -> bool {
 }
 
 /// More paths for the sandbox. One may start with `~/`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Paths {
     pub read: Vec<PathBuf>,
@@ -151,17 +151,21 @@ pub struct Resources {
     cpus: Option<u32>,
     memory: Option<String>,
     gres: Option<String>,
+    qos: Option<String>,
+    time: Option<String>,
 }
 
 impl Resources {
     pub fn flags(&self) -> Vec<String> {
-        let Self { partition, account, cpus, memory, gres } = self;
+        let Self { partition, account, cpus, memory, gres, qos, time } = self;
         let all = [
             ("partition", partition),
             ("account", account),
             ("cpus-per-task", &cpus.map(|cpus| cpus.to_string())),
             ("mem", memory),
             ("gres", gres),
+            ("qos", qos),
+            ("time", time),
         ];
         all.iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value.as_ref()?))).collect()
     }

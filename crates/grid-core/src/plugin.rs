@@ -105,7 +105,8 @@ impl Summary {
 
     /// The numbers that its version starts with.
     fn release(&self) -> Vec<u64> {
-        let numbers = self.version.split(['-', '+']).next().unwrap_or_default().split('.');
+        let numbers =
+            self.version.trim_start_matches(['v', 'V']).split(['-', '+']).next().unwrap_or_default().split('.');
         numbers.map_while(|number| number.parse().ok()).collect()
     }
 }

@@ -114,12 +114,11 @@ fn duty(state: &State, role: Role) -> String {
         }
         Role::Reviewer => {
             let base = card.checkouts.first().map_or("", |checkout| &checkout.base);
-            say(
-                true,
-                &format!(
-                    "Someone else built this. Read `git diff {base}...HEAD` cold, in this scratch copy, and try to break it. Trust no claim on the card."
-                ),
-            );
+            let reading = match card.session.as_ref().is_some_and(|session| session.role == role) {
+                true => format!("Read `git diff {base}...HEAD` cold, in this scratch copy"),
+                false => format!("Read `grid card diff {slug}` cold, change none of its files"),
+            };
+            say(true, &format!("Someone else built this. {reading}, and try to break it. Trust no claim on the card."));
             say(
                 true,
                 "Record each real fault with `grid review finding critical|important|minor \"<headline>\" --evidence \"<text>\" [--file <path> --line <n>] [--proof '<command>']`.",

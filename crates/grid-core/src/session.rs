@@ -181,7 +181,7 @@ impl TurnEnd {
     /// Taken at its word, a limit with an unlikely reset would start turns without end, or none ever.
     pub fn if_likely(self, now: Millis) -> Self {
         /// Longer than any plan's window.
-        const LONGEST_PAUSE: Millis = 32 * 86_400_000;
+        const LONGEST_PAUSE: Millis = 32 * crate::DAY;
         match self {
             TurnEnd::Limited { until } if !(1..LONGEST_PAUSE).contains(&until.saturating_sub(now)) => {
                 TurnEnd::Failed { cause: "it met a usage limit whose reset is past, or over a month away".into() }

@@ -217,7 +217,7 @@ impl Meter {
 
     /// The day that a time falls in, counted in UTC.
     pub fn day_of(now: Millis) -> i64 {
-        now.div_euclid(86_400_000)
+        now.div_euclid(crate::DAY)
     }
 }
 

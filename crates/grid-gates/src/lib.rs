@@ -11,7 +11,7 @@ mod work;
 use std::{
     collections::HashMap,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use grid_core::{
@@ -21,6 +21,7 @@ use grid_core::{
     plugin::{BUNDLED, Installed, Origin, Roster, Summary, unmet},
 };
 use grid_plugin_host::{Call, Host, Plugin};
+use grid_system::locked;
 
 use loading::Loaded;
 pub use work::work_of;
@@ -33,10 +34,6 @@ pub struct Gates {
     bundled: Arc<Plugin>,
     roster: Mutex<Arc<Roster>>,
     loaded: Mutex<HashMap<String, Loaded>>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Gates {

@@ -12,8 +12,9 @@ use grid_core::{
     plugin::{Installed, Origin, Roster, Summary},
 };
 use grid_plugin_host::{Package, Plugin};
+use grid_system::locked;
 
-use crate::{Gates, locked, shelf::copy_name};
+use crate::{Gates, shelf::copy_name};
 
 /// A file changed this close to being read could change again and keep its stamp.
 const SETTLED_AFTER: Duration = Duration::from_secs(2);

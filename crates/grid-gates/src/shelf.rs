@@ -12,11 +12,11 @@ use grid_core::{
     plugin::{Origin, Roster},
 };
 use grid_plugin_host::Package;
-use grid_store::{refuse_newer, write_durably};
+use grid_store::refuse_newer;
+use grid_system::{locked, write_durably};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use crate::{Gates, loading::Loaded, locked};
+use crate::{Gates, loading::Loaded};
 
 const FILE_NAME: &str = "roster.json";
 const VERSION: u32 = 1;
@@ -53,7 +53,7 @@ pub(crate) fn read(folder: &Path) -> Result<Roster, Refusal> {
 
 /// A copy is named by all of its bytes, so that no change to it goes unseen.
 pub(crate) fn copy_name(plugin: &str, bytes: &[u8]) -> PathBuf {
-    format!("{plugin}-{}.gridplugin", hex::encode(&Sha256::digest(bytes)[..16])).into()
+    format!("{plugin}-{}.gridplugin", &grid_system::digest(bytes).0[..32]).into()
 }
 
 impl Gates {

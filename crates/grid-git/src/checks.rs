@@ -1,4 +1,4 @@
-//! Running the project's checks and its deploy command, in a worktree that each repository keeps warm for them.
+//! Running the project's checks and its deploy command, in worktrees that each repository keeps for them.
 
 use std::{
     fs,
@@ -38,15 +38,24 @@ pub(crate) fn name_for(repo: &Path) -> String {
 }
 
 impl Repositories {
-    /// The landing worktree, at this commit and set up. Ignored files stay from last time, which is what keeps it warm.
-    async fn warm_up(&self, card: &Slug, repo: &Path, commit: &ObjectId, config: &Config) -> Result<PathBuf, Refusal> {
-        let path = self.scratch.join(format!("queue-{}", name_for(repo)));
+    /// A worktree at this commit, and set up. For checks, ignored files stay from last time, which is what keeps it warm.
+    /// A deploy has its own and keeps nothing, or it could ship what a rejected card's check had built.
+    async fn prepare(
+        &self,
+        step: Step,
+        card: &Slug,
+        repo: &Path,
+        commit: &ObjectId,
+        config: &Config,
+    ) -> Result<PathBuf, Refusal> {
+        let (name, cleaning) = if step == Step::Deploy { ("deploy", "-ffdqx") } else { ("queue", "-ffdq") };
+        let path = self.scratch.join(format!("{name}-{}", name_for(repo)));
         let reuse = async {
             let (git, _) = worktree::open(repo, &path).await.ok()??;
             let git = git.configured("core.hooksPath=/dev/null");
             git.read(["checkout", "--quiet", "--force", "--detach", &commit.0])
                 .await
-                .and(git.read(["clean", "-ffdq"]).await)
+                .and(git.read(["clean", cleaning]).await)
                 .ok()
         };
         if reuse.await.is_none() {
@@ -88,7 +97,7 @@ impl Repositories {
         if due.is_empty() {
             return Ok(runs);
         }
-        let worktree = self.warm_up(card, repo, commit, &config).await?;
+        let worktree = self.prepare(Step::Tests, card, repo, commit, &config).await?;
         let env = Environment::ordinary().passing(&config.env.pass).with("GRID_BASE_SHA", &from.0);
         for (name, check) in due {
             let log = self.log(card, &format!("check-{name}"));
@@ -171,7 +180,8 @@ impl Repositories {
             return Err(failed("Grid stopped while it ran, so it may have run in part or whole".into()));
         }
         let config = config(repo)?;
-        let worktree = self.warm_up(card, repo, commit, &config).await.map_err(|refusal| failed(refusal.message))?;
+        let worktree =
+            self.prepare(Step::Deploy, card, repo, commit, &config).await.map_err(|refusal| failed(refusal.message))?;
         let launch = Launch::shell(command, &worktree, Environment::ordinary().passing(&config.env.pass));
         match self.launcher.run(&launch, &log, Duration::from_secs(DEFAULT_TIMEOUT_SECONDS)).await {
             ended if ended.is_success() => git.read(["update-ref", latest, &commit.0]).await.map(|_| Outcome::Deployed),

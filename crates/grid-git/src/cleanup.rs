@@ -36,7 +36,15 @@ impl Repositories {
         if *head == snapshot.commit || !signs(&git).await? {
             return Ok(snapshot.commit.clone());
         }
-        self.signed_copy(card, &git.by_user().await?, &snapshot.commit).await?.map_err(|said| {
+        self.signed_copy(
+            card,
+            &git.by_user().await?,
+            crate::landing::LONGEST_SIGNING,
+            &snapshot.commit,
+            &Default::default(),
+        )
+        .await?
+        .map_err(|said| {
             let message = format!("the uncommitted work cannot be kept on the branch: {said}");
             Refusal::contract(message, "make `git commit -S` work without a prompt, then try again")
         })
@@ -94,8 +102,7 @@ impl Repositories {
                 ));
             }
             // git follows that repository's own settings, which can name programs.
-            let script =
-                "git rev-list -1 HEAD --branches --not --remotes && git -c core.fsmonitor=false status --porcelain";
+            let script = "git rev-list -1 HEAD --branches --not --remotes && git -c core.fsmonitor=false status --porcelain --untracked-files=normal --ignore-submodules=none";
             let site = self.site(card, &[(&checkout.repo, &checkout.path)]).await?;
             let launch = Launch::shell(script, folder, Environment::ordinary()).at(&site);
             if !self.launcher.output(&launch, Stdio::null()).await.is_ok_and(|unsaved| unsaved.is_empty()) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use grid_agents::{Sandbox, Site};
 use grid_core::{
-    Checkout, ObjectId, Refusal, Runtime, Settings, Slug,
+    Checkout, Refusal, Runtime, Settings, Slug,
     place::{Paths, Runner},
 };
 
@@ -111,27 +111,11 @@ impl Repositories {
         }
         let made = match (mirror.fetch(git).await?, signs(git).await?) {
             (made, false) => Ok(made),
-            (made, true) => self.signed_copy(card, git, &made).await?,
+            (made, true) => self.signed_copy(card, git, *timeout, &made, &Default::default()).await?,
         };
         Ok(match made {
             Ok(made) => Ok(mirror::settle_at(git, git_dir, &made, None).await?),
             Err(said) => Err(said),
         })
-    }
-
-    /// The same tree, parents and message, signed by the user. The inner error is what the signing program said.
-    pub(crate) async fn signed_copy(
-        &self,
-        card: &Slug,
-        git: &Git,
-        commit: &ObjectId,
-    ) -> Result<Result<ObjectId, String>, Refusal> {
-        let about = git.read(["log", "-1", "--no-show-signature", "--format=%T %P%n%B", &commit.0, "--"]).await?;
-        let (ids, message) = about.split_once('\n').unwrap_or((&about, ""));
-        let mut ids = ids.split_whitespace();
-        let args = ["commit-tree", "-m", message, ids.next().unwrap_or_default()]
-            .into_iter()
-            .chain(ids.flat_map(|parent| ["-p", parent]));
-        Ok(self.commit_signed(card, git, crate::landing::LONGEST_SIGNING, args.collect()).await)
     }
 }

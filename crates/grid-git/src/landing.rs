@@ -74,6 +74,15 @@ impl Repositories {
                 // A hook may have changed it.
                 work = read_work(card, checkout).await?;
             }
+            // Only an agent that had no key leaves commits unsigned.
+            let is_keyless = card.place.as_ref().is_some_and(|place| place.sandboxed || place.runner.is_some());
+            if is_keyless
+                && work.is_unlanded()
+                && work.is_as_reviewed()
+                && self.sign_branch(&card.slug, checkout, timeout(state)).await?
+            {
+                work = read_work(card, checkout).await?;
+            }
             let own = config(&checkout.repo)?.deploy.filter(|_| work.is_unlanded());
             deploy = deploy.or(own.map(|own| (checkout.repo.clone(), own.command)));
             all.push(work);
@@ -87,7 +96,7 @@ impl Repositories {
         making @ Making { card, .. }: &Making,
     ) -> Result<(), Refusal> {
         let Some((git, git_dir)) = worktree::open(&checkout.repo, &checkout.path).await? else { return Ok(()) };
-        git.read(["add", "--all"]).await?;
+        git.read(["add", "--all", "--sparse"]).await?;
         let log = self.log(card, "commit");
         let Err(said) = self.commit_staged(checkout, &git, &git_dir, making).await? else { return Ok(()) };
         let (said, fix) = match signs(&git).await? && said.starts_with("git timed out") {
@@ -195,7 +204,15 @@ impl Repositories {
             // Moving the ref alone would leave the reverse of the change staged there.
             Some(checkout) => {
                 let git = Git::at(&checkout).configured(&format!("branch.{base}.mergeoptions="));
-                let args = ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", &to.0];
+                let args = [
+                    "merge",
+                    "--quiet",
+                    "--ff-only",
+                    "--no-overwrite-ignore",
+                    "--no-autostash",
+                    "--no-verify-signatures",
+                    &to.0,
+                ];
                 git.run_supervised(&self.launcher, args, &log).await
             }
             None => {

@@ -23,24 +23,27 @@ mod queue;
 pub mod receipts;
 mod recent;
 mod remote;
+mod request;
 mod restore;
+mod signing;
 mod snapshot;
+mod sync;
 mod tree;
 mod upkeep;
 mod worktree;
 
+use grid_system::locked;
 use std::{
     collections::HashMap,
     fs,
-    io::Write,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 use tokio::sync::mpsc;
 
 use grid_agents::{Launcher, Runners, Slots};
-use grid_core::{Refusal, Slug};
+use grid_core::Slug;
 
 pub use away::Visit;
 pub use browse::{Blob, look_up};
@@ -49,10 +52,10 @@ pub use copies::reviewers_copy;
 pub use diff::{Diff, Range, patch_of};
 pub use forge::{api::web_agent, issue::Issue};
 pub use landing::Making;
-pub use project::{branches_of_cards, config, discover, keep_untracked, missing_filters, startable};
+pub use project::{branches_of_cards, config, discover, is_ignored, keep_untracked, missing_filters, startable};
 pub use queue::Landing;
 pub use receipts::Witness;
-pub use remote::Merging;
+pub use request::Merging;
 pub use upkeep::{Standing, propose, repair, size_of, worktrees_of};
 
 /// Works on repositories for one daemon.
@@ -128,22 +131,6 @@ impl Repositories {
     pub fn logs_of(&self, card: &Slug) -> PathBuf {
         self.logs.join(card.to_string())
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// For its owner's eyes only, and whole even after a crash.
-fn write_synced(path: &Path, bytes: &[u8]) -> Result<(), Refusal> {
-    let write = || {
-        let folder = path.with_file_name("");
-        let mut file = fs::create_dir_all(&folder).and_then(|()| tempfile::NamedTempFile::new_in(&folder))?;
-        file.write_all(bytes).and_then(|()| file.as_file().sync_all())?;
-        file.persist(path)?;
-        fs::File::open(folder)?.sync_all()
-    };
-    write().map_err(|error| Refusal::file(path, error))
 }
 
 /// One queue for each path.

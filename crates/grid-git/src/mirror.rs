@@ -23,6 +23,8 @@ use crate::{
 const FOLDER: &str = "grid-confined";
 const TO_REPOSITORY: &str = "../../../..";
 const FETCHED: &str = "refs/worktree/grid-fetched";
+/// What the file `HEAD` says in a repository whose refs are in tables.
+const REFTABLE_HEAD: &str = "refs/heads/.invalid";
 const MERGE_FILES: [&str; 3] = ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE"];
 static TURNS: LazyLock<Turns> = LazyLock::new(Turns::default);
 
@@ -90,7 +92,7 @@ pub(crate) async fn settle_at(
     git.read(["reset", "--quiet", &head.0, "--"]).await?;
     match merging {
         Some(other) if git.tree_of(other).await.is_ok() => {
-            crate::write_synced(&git_dir.join("MERGE_HEAD"), format!("{}\n", other.0).as_bytes())
+            grid_system::write_durably(&git_dir.join("MERGE_HEAD"), format!("{}\n", other.0).as_bytes())
         }
         _ => Ok(()),
     }
@@ -138,9 +140,9 @@ impl Mirror {
     }
 
     fn agree(&self, head: &ObjectId, own: String) -> Result<(), Refusal> {
-        crate::write_synced(
+        grid_system::write_durably(
             &self.record(),
-            &serde_json::to_vec(&Agreed { real: self.real_state(head), own }).unwrap_or_default(),
+            serde_json::to_vec(&Agreed { real: self.real_state(head), own }).unwrap_or_default(),
         )
     }
 
@@ -150,7 +152,10 @@ impl Mirror {
 
     /// The ref that holds the card's commits, whatever the agent has checked out.
     fn branch(&self) -> String {
-        plain_text(&self.real.join("HEAD")).trim().strip_prefix("ref: ").unwrap_or("HEAD").into()
+        match plain_text(&self.real.join("HEAD")).trim().strip_prefix("ref: ") {
+            Some(REFTABLE_HEAD) => plain_text(&self.own.with_extension("branch")),
+            name => name.unwrap_or("HEAD").into(),
+        }
     }
 
     /// Changes whenever that ref does, and takes no git to read.
@@ -198,6 +203,9 @@ impl Mirror {
             git.read(["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags"]);
         let (refs, heads) = tokio::try_join!(listed, git.read(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]))?;
         let (head, name) = heads.split_once('\n').unwrap_or((&heads, "HEAD"));
+        if self.branch() != name {
+            grid_system::write_durably(&self.own.with_extension("branch"), name)?;
+        }
         let (head, agreed) = (ObjectId(head.into()), self.agreed());
         let (has_moved, has_news) = (self.real_state(&head) != agreed.real, self.own_state() != agreed.own);
         let write = || {
@@ -214,7 +222,9 @@ impl Mirror {
                     "HEAD",
                     if name == "HEAD" { format!("{}\n", head.0) } else { format!("ref: {name}\n") }.as_bytes(),
                 )?;
-                for file in ["index"].into_iter().chain(MERGE_FILES) {
+                let names = fs::read_dir(&self.real)?.flatten().filter_map(|file| file.file_name().into_string().ok());
+                let shared = Vec::from_iter(names.filter(|name| name.starts_with("sharedindex.")));
+                for file in shared.iter().map(String::as_str).chain(["index"]).chain(MERGE_FILES) {
                     let _ = fs::remove_file(self.own.join(file));
                     fs::read(self.real.join(file)).map_or(Ok(()), |bytes| self.put(file, &bytes))?;
                 }

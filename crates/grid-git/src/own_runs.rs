@@ -61,7 +61,7 @@ impl Repositories {
             let (tree, mark) = (crate::tree::whole_tree(&git, &git_dir).await?, git_dir.join("grid-set-up"));
             if !std::fs::read_to_string(&mark).is_ok_and(|last| last == tree.0) {
                 self.set_up(&card.slug, repo, path, &config, &self.log(&card.slug, "setup")).await?;
-                crate::write_synced(&mark, tree.0.as_bytes())?;
+                grid_system::write_durably(&mark, tree.0.as_bytes())?;
             }
         }
         Ok(())

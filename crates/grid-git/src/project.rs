@@ -31,6 +31,13 @@ pub(crate) fn read_hint(path: &Path) -> Option<String> {
     io::read_to_string(File::open(path).ok()?.take(FILE_CAP_BYTES as u64)).ok()
 }
 
+pub async fn is_ignored(repo: &Path, name: &Path) -> bool {
+    let git = Git::at(repo).with("GIT_LITERAL_PATHSPECS", "0");
+    git.ask([Path::new("check-ignore"), Path::new("--"), &Path::new(".").join(name)])
+        .await
+        .is_ok_and(|said| said.status == 0)
+}
+
 /// The repository that holds `folder`, with the branch that it has checked out as its base.
 pub async fn discover(folder: &Path) -> Result<Repo, Refusal> {
     let not_one = |cause: String| {

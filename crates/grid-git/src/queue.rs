@@ -10,12 +10,12 @@ use grid_core::{
     Checkout, Landed, ObjectId, Outcome, Refusal,
     delivery::{Checked, Part, batch::Bisection},
 };
+use grid_system::locked;
 use tokio::sync::oneshot;
 
 use crate::{
     Making, Repositories,
     checks::{Red, name_for},
-    locked,
     program::Git,
     receipts::Witness,
     snapshot::{base_tips, merge},
@@ -227,7 +227,10 @@ impl Repositories {
                 let landing = &link.waiting.landing;
                 let part = Part { checked: Some(checked.clone()), ..landing.part.clone() };
                 self.leave_receipt(&landing.witness, &part, &link.commits, None).await?;
-                crate::write_synced(&self.record(landing), &serde_json::to_vec(&outcome(link)).unwrap_or_default())?;
+                grid_system::write_durably(
+                    &self.record(landing),
+                    serde_json::to_vec(&outcome(link)).unwrap_or_default(),
+                )?;
             }
             self.move_base(&last.waiting.landing.making.card, checkout, local, &checked.commit).await
         };

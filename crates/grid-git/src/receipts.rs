@@ -17,9 +17,10 @@ use grid_core::{
     },
     text::clean,
 };
+use grid_system::write_durably;
 use serde::{Deserialize, Serialize};
 
-use crate::{Repositories, program::Git, write_synced};
+use crate::{Repositories, program::Git};
 
 pub const KEY_FILE: &str = "receipt-key.pem";
 
@@ -56,7 +57,7 @@ fn signing_key(path: &Path) -> Result<SigningKey, Refusal> {
             let pem = KeypairBytes { secret_key, public_key: None }
                 .to_pkcs8_pem(LineEnding::LF)
                 .map_err(|error| Refusal::file(path, error))?;
-            write_synced(path, pem.as_bytes()).map(|()| SigningKey::from_bytes(&secret_key))
+            write_durably(path, pem.as_bytes()).map(|()| SigningKey::from_bytes(&secret_key))
         }
         read => SigningKey::from_pkcs8_pem(&read.map_err(|error| Refusal::file(path, error))?)
             .map_err(|error| Refusal::file(path, error)),
@@ -87,7 +88,7 @@ impl Repositories {
             signatures: vec![Signed { sig }],
         };
         let file = self.log(&witness.state.card.slug, "receipt").with_extension("json");
-        write_synced(&file, &serde_json::to_vec(&envelope).unwrap_or_default())?;
+        write_durably(&file, serde_json::to_vec(&envelope).unwrap_or_default())?;
         let git = Git::at(part.repo()).by_grid();
         for commit in commits {
             git.read(["notes", "--ref", NOTES_REF, "add", "--force", "--file", &file.to_string_lossy(), &commit.0])

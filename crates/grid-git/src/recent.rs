@@ -7,7 +7,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{locked, program::Output};
+use grid_system::locked;
+
+use crate::program::Output;
 
 /// Brief, because an answer may rest on a merge driver, or name an object that nothing keeps from `git gc`.
 const KEPT_FOR: Duration = Duration::from_secs(10);

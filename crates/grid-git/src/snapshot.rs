@@ -12,6 +12,9 @@ use crate::{
     worktree,
 };
 
+/// Such a commit's author and date stand for nobody.
+pub(crate) const SNAPSHOT_MESSAGE: &str = "Snapshot";
+
 impl Repositories {
     /// The work in each of the card's checkouts.
     pub async fn work(&self, card: &Card) -> Result<Vec<Work>, Refusal> {
@@ -147,7 +150,8 @@ async fn with_uncommitted(git: &Git, git_dir: &Path, head: &Snapshot, tree: Obje
         return Ok(head.clone());
     }
     let parents = [head.commit.0.as_str()].into_iter().chain(merging.lines()).flat_map(|parent| ["-p", parent]);
-    let args: Vec<_> = ["commit-tree", "--no-gpg-sign", "-m", "Snapshot", &tree.0].into_iter().chain(parents).collect();
+    let args: Vec<_> =
+        ["commit-tree", "--no-gpg-sign", "-m", SNAPSHOT_MESSAGE, &tree.0].into_iter().chain(parents).collect();
     Ok(Snapshot { repo: head.repo.clone(), commit: git.id(args).await?, tree })
 }
 

@@ -65,7 +65,7 @@ async fn add_all(git: &Git, index: &Path, held: Option<Added>) -> Result<(Added,
     let before = index.with_extension("before");
     copy_index(index, &before).map_err(|error| Refusal::file(index, error))?;
     let (earlier, git) = (git.clone().with("GIT_INDEX_FILE", before), git.clone().with("GIT_INDEX_FILE", index));
-    let said = git.read(["add", "--all", "--verbose"]).await?;
+    let said = git.read(["add", "--all", "--sparse", "--verbose"]).await?;
     // Only a nested repository is added as a folder. Its entry would hide the files there if it stopped being one.
     let (has_changed, has_nested) = (!said.is_empty(), said.lines().any(|line| line.ends_with("/'")));
     let differs = has_changed || held.as_ref().is_some_and(|held| held.differs);

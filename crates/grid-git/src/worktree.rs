@@ -35,7 +35,7 @@ pub(crate) async fn open(repo: &Path, path: &Path) -> Result<Option<(Git, PathBu
 
 /// Makes the worktree's files exactly these. Tracking every file first is what has the others removed.
 pub(crate) async fn fill(git: &Git, tree: &ObjectId) -> Result<(), Refusal> {
-    git.read(["add", "--all"]).await?;
+    git.read(["add", "--all", "--sparse"]).await?;
     git.read(["read-tree", "--reset", "-u", &tree.0]).await.map(drop)
 }
 
@@ -83,7 +83,10 @@ impl Repositories {
 
     async fn catch_up(&self, card: &Slug, git: &Git, base: &str) -> Result<bool, Refusal> {
         let counts = git.read(["rev-list", "--left-right", "--count", &format!("HEAD...{base}")]).await?;
-        if !counts.starts_with("0\t") || counts == "0\t0" || !git.read(["status", "--porcelain"]).await?.is_empty() {
+        if !counts.starts_with("0\t")
+            || counts == "0\t0"
+            || !git.read(["status", "--porcelain", "--untracked-files=normal"]).await?.is_empty()
+        {
             return Ok(false);
         }
         let args = ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", base];

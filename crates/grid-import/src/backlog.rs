@@ -38,7 +38,7 @@ struct Needs {
 }
 
 fn board_folder(path: &Path) -> Option<PathBuf> {
-    let settings = grid_store::read_text(&path.join("backlog.config.yml")).unwrap_or_default();
+    let settings = grid_system::read_text(&path.join("backlog.config.yml")).unwrap_or_default();
     let chosen = read_yaml::<Value>(&settings)
         .ok()
         .and_then(|settings| Some(settings["backlog_directory"].as_str()?.to_owned()));

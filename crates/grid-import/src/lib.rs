@@ -62,7 +62,12 @@ impl Reading {
 
     /// One file among many, which must not sink the others.
     fn text(&mut self, path: &Path) -> Option<String> {
-        grid_store::read_text(path).map(|text| clean(&text)).inspect_err(|error| self.problem(path, 1, error)).ok()
+        // A link in a stranger's repository could name any file of yours.
+        if path.is_symlink() {
+            self.problem(path, 1, "it is a link, which is not followed");
+            return None;
+        }
+        grid_system::read_text(path).map(|text| clean(&text)).inspect_err(|error| self.problem(path, 1, error)).ok()
     }
 }
 

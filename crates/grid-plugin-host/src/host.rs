@@ -196,7 +196,12 @@ impl Plugin {
         match ended {
             Ok(Ok(verdict)) => Ok(wire::verdict(verdict)),
             Ok(Err(error)) => {
-                let said = log.last().map(|line| format!("; it last said: {line}"));
+                // JavaScript prints what was thrown, then its stack.
+                let before_stack = log.iter().take_while(|line| line.trim() != "Stack:");
+                let said = before_stack
+                    .filter(|line| !line.trim().is_empty())
+                    .last()
+                    .map(|line| format!("; it last said: {line}"));
                 Err(format!("failed: {}{}", error.root_cause(), said.unwrap_or_default()))
             }
             Err(_) => Err(format!("gave no answer within {:?}", limits.time)),

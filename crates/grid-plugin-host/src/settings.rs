@@ -63,6 +63,10 @@ impl Schema {
             return Err(wrong(format!("has over {MOST_PATTERNS} patterns")));
         }
         let properties = schema["properties"].as_object().cloned().ok_or_else(|| wrong("has no properties".into()))?;
+        let mut required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        if let Some(key) = required.find(|key| !properties.contains_key(*key)) {
+            return Err(wrong(format!("requires {key}, which is not among its properties")));
+        }
         let patterns = PatternOptions::regex().size_limit(PATTERN_CAP_BYTES);
         let built = jsonschema::options().with_pattern_options(patterns).build(schema);
         let validator = built.map_err(|error| wrong(format!("is not valid: {}", cut(&error.to_string(), 300))))?;
@@ -98,7 +102,7 @@ impl Schema {
         fault.map_or(Ok(settings), |fault| {
             Err(Refusal::usage(
                 format!("the settings of plugin {plugin} do not fit its schema: {fault}"),
-                format!("grid plugin set {plugin} <key> <value>"),
+                format!("grid plugin set {plugin} <key> <value>, with --project <name> if that project has its own"),
             ))
         })
     }
@@ -121,6 +125,7 @@ fn typed_as(property: &Value, typed: &str) -> Value {
     let json = serde_json::from_str::<Value>(typed).ok();
     match (property["type"].as_str(), json) {
         (Some("string"), _) => typed.into(),
+        _ if property["enum"].as_array().is_some_and(|all| all.contains(&typed.into())) => typed.into(),
         (Some("array"), Some(list @ Value::Array(_))) => list,
         (Some("array"), _) => typed
             .lines()

@@ -11,7 +11,7 @@ use grid_core::{
 use grid_store::NextTime;
 
 use crate::{
-    Definition, Workspace,
+    Definition, Project, Workspace,
     folders::{Source, listed},
     tools::Tools,
     variables::Variables,
@@ -26,6 +26,8 @@ const DUTY: &str = "You are a standing agent on a Grid network. Your last messag
 pub struct Agent {
     pub profile: Profile,
     pub workspace: Workspace,
+    pub(crate) folder: PathBuf,
+    pub(crate) project: Option<Project>,
     pub(crate) file: AgentFile,
     pub(crate) variables: Variables,
     /// Its prompt, skills and knowledge base.
@@ -48,7 +50,7 @@ impl Agent {
         let mut variables = Variables::read(&definition)?;
         let file = variables.fill(&definition)?;
         for when in file.schedules.iter().flatten() {
-            next_time(when, grid_store::now())
+            next_time(when, grid_system::now())
                 .map_err(|wrong| definition.mistake("schedules", &when.cron, &wrong.to_string()))?;
         }
         let hide = |text: &str| variables.secrets.hide(text);
@@ -65,7 +67,8 @@ impl Agent {
         let profile = profile.checked().map_err(|wrong| definition.mistake("name", "", &wrong.to_string()))?;
         let (instructions, readable) = instructions(&definition, &file, &profile.name)?;
         let (tools, workspace) = (Tools::find(&definition, &file)?, Workspace::of(&definition.folder));
-        Ok(Self { profile, workspace, file, variables, instructions, readable, tools })
+        let Definition { folder, project, .. } = definition;
+        Ok(Self { profile, workspace, folder, project, file, variables, instructions, readable, tools })
     }
 
     pub fn variable(&self, name: &str) -> Option<String> {

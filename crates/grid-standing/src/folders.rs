@@ -30,7 +30,7 @@ impl Source {
         let unread = |error| {
             Refusal::not_found(format!("cannot read {}: {error}", path.display()), "put a UTF-8 text file there")
         };
-        Ok(Self { text: clean(&grid_store::read_text(&path).map_err(unread)?), path })
+        Ok(Self { text: clean(&grid_system::read_text(&path).map_err(unread)?), path })
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Refusal> {

@@ -1,6 +1,7 @@
 //! One standing agent: its folder, its link to a daemon, and a session for each of its conversations.
 
 mod agent;
+mod confinement;
 mod folders;
 mod link;
 mod listener;

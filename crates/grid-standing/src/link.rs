@@ -2,12 +2,13 @@
 
 use std::{
     path::Path,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
 use grid_api::{Client, Home, Route, signing::Identity};
 use grid_core::{Code, Refusal};
+use grid_system::locked;
 
 /// Longer than the daemon holds any request. A stream is opened afresh this often, so that a dead one is noticed.
 const LONGEST_CALL: Duration = Duration::from_secs(90);
@@ -62,13 +63,13 @@ pub struct Link {
 
 impl Link {
     pub fn open(address: Address, key: &Path) -> Result<Self, Refusal> {
-        let text = grid_store::read_text(key).map_err(|error| Refusal::file(key, error))?;
+        let text = grid_system::read_text(key).map_err(|error| Refusal::file(key, error))?;
         let identity = Identity::read(&text).ok_or_else(|| Refusal::file(key, "it is not an agent's key"))?;
         Ok(Self { address, identity: identity.into(), client: Mutex::default() })
     }
 
     pub fn client(&self) -> Result<Arc<Client>, Refusal> {
-        let (url, mut known) = (self.address.current()?, self.client.lock().unwrap_or_else(PoisonError::into_inner));
+        let (url, mut known) = (self.address.current()?, locked(&self.client));
         known.take_if(|(earlier, _)| *earlier != url);
         let new = || (url.clone(), Client::signing(&url, self.identity.clone()).within(LONGEST_CALL).into());
         Ok(known.get_or_insert_with(new).1.clone())

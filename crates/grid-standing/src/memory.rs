@@ -27,7 +27,7 @@ const BRIEF: &str = "You keep an agent's memory. From the transcript, list the l
 
 impl Runner {
     fn memory(&self) -> Vec<String> {
-        let text = grid_store::read_text(&self.agent.workspace.memory()).unwrap_or_default();
+        let text = grid_system::read_text(&self.agent.workspace.memory()).unwrap_or_default();
         memory::entries(Tab::Facts, &text).iter().map(Entry::text).collect()
     }
 
@@ -99,6 +99,6 @@ impl Runner {
             written.map_err(|error| Refusal::file(&path, error))?;
             self.note(format!("remembered {}", counted(new.len(), "thing")), &new.concat());
         }
-        grid_store::write_durably(&mark, end.to_string())
+        grid_system::write_durably(&mark, end.to_string())
     }
 }

@@ -13,13 +13,14 @@ from typing import Any, TextIO
 
 
 def module_values(path: Path) -> Iterator[object]:
-    """Import a file and yield its globals, with lists and tuples opened."""
-    if not path.is_file():
+    """Import a file or a package and yield its globals, with lists and tuples opened."""
+    if not path.exists():
         sys.exit(f"{path}: no such file")
     sys.path.insert(0, str(path.parent))
     # By name, so that modules which import each other are loaded only once.
     module = importlib.import_module(path.stem)
-    if Path(module.__file__ or "").resolve() != path.resolve():
+    source = path / "__init__.py" if path.is_dir() else path
+    if Path(module.__file__ or "").resolve() != source.resolve():
         sys.exit(f"{path}: another module is named {path.stem!r}; rename the file")
     for value in list(vars(module).values()):
         yield from value if isinstance(value, (list, tuple)) else [value]

@@ -6,7 +6,7 @@ use std::{
     hash::{DefaultHasher, Hash, Hasher},
     io::Write,
     path::PathBuf,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -16,6 +16,7 @@ use grid_core::{
     Refusal,
     network::{Delivery, TaskStatus},
 };
+use grid_system::locked;
 use tokio::sync::{Semaphore, mpsc};
 
 use crate::{
@@ -34,6 +35,8 @@ pub struct Options {
     pub is_autonomous: bool,
     pub idle_seconds: Option<u32>,
     pub is_debugging: bool,
+    /// With a sandbox, Grid's own folders.
+    pub hidden: Option<Vec<PathBuf>>,
     /// This program.
     pub grid: PathBuf,
 }
@@ -53,6 +56,7 @@ pub(crate) struct Runner {
     pub idle: Duration,
     /// Holds what has secrets in it, away from the agent's folder.
     pub private: PathBuf,
+    pub hidden: Option<Vec<PathBuf>>,
     /// The deliveries that a session has been handed, and has not settled.
     pub in_hand: Mutex<HashSet<i64>>,
     pub remembering: tokio::sync::Mutex<()>,
@@ -88,7 +92,8 @@ impl Runner {
             .iter()
             .fold(Environment::ordinary(), |env, (name, value)| env.with(name, value));
         let (launch, log) = (Launch::new(argv, &self.agent.workspace.files(), env), self.private.join("import.log"));
-        if self.launcher.run(&launch, &log, TIME_TO_IMPORT).await.is_success() {
+        let scratch = self.scratch()?;
+        if self.launcher.run(&launch.at(&self.site(scratch.path())), &log, TIME_TO_IMPORT).await.is_success() {
             return Ok(());
         }
         let message = format!("its Python tools cannot be loaded\n{}", self.agent.hide(&tail(&log, 8)));
@@ -108,7 +113,7 @@ impl Runner {
         if open.iter().any(|task| (&task.from, &task.to) == (name, name)) {
             return Ok(());
         }
-        let key = Some(format!("start {}", grid_store::now()));
+        let key = Some(format!("start {}", grid_system::now()));
         self.link
             .surely(SendTask { agent: name.clone(), text: self.agent.hide(&text), cause: None, key })
             .await
@@ -146,6 +151,7 @@ pub async fn run(
         remembering: Default::default(),
         is_debugging: options.is_debugging,
         watcher: Box::new(watcher),
+        hidden: options.hidden,
         private,
         agent,
     });
@@ -175,8 +181,7 @@ async fn dispatch(runner: Arc<Runner>) -> Result<(), Refusal> {
                     "",
                 );
             }
-            Heard::Delivery(delivery)
-                if !runner.in_hand.lock().unwrap_or_else(PoisonError::into_inner).insert(delivery.id) => {}
+            Heard::Delivery(delivery) if !locked(&runner.in_hand).insert(delivery.id) => {}
             Heard::Delivery(delivery) => {
                 let name = format!("{}-{}", delivery.thread, delivery.thread_opened_at);
                 let unsent =

@@ -1,12 +1,6 @@
 //! One conversation. It takes its deliveries in order, has a process only during a turn, and ends when it is idle.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::PathBuf,
-    sync::{Arc, PoisonError},
-    time::Duration,
-};
+use std::{collections::BTreeMap, fs, path::PathBuf, sync::Arc, time::Duration};
 
 use grid_api::{Settle, ShowRoom, ShowTask, Spend};
 use grid_core::{
@@ -15,6 +9,7 @@ use grid_core::{
     spend::Usage,
     text::cut,
 };
+use grid_system::locked;
 use serde::{Deserialize, Serialize};
 use tokio::{sync::mpsc, time::sleep};
 
@@ -48,7 +43,7 @@ impl Session {
     }
 
     pub fn save(&self) -> Result<(), Refusal> {
-        grid_store::write_durably(&self.folder.join("session.json"), serde_json::json!(self.saved).to_string())
+        grid_system::write_durably(&self.folder.join("session.json"), serde_json::json!(self.saved).to_string())
     }
 
     pub fn transcript(&self) -> PathBuf {
@@ -61,7 +56,7 @@ impl Session {
             if let Err(refusal) = self.take(&delivery).await {
                 self.runner.note(format!("#{}: {}", delivery.thread, refusal.message), "");
             }
-            self.runner.in_hand.lock().unwrap_or_else(PoisonError::into_inner).remove(&delivery.id);
+            locked(&self.runner.in_hand).remove(&delivery.id);
         }
         drop(deliveries);
         self.runner.debug(|| format!("session {} is idle", self.folder.display()));
@@ -106,7 +101,7 @@ impl Session {
                 }
                 (TurnEnd::Limited { until }, _) => {
                     runner.note(format!("#{} waits for a usage limit to reset", delivery.thread), "");
-                    sleep(Duration::from_millis((until - grid_store::now()).max(1000).unsigned_abs())).await;
+                    sleep(Duration::from_millis((until - grid_system::now()).max(1000).unsigned_abs())).await;
                 }
                 // It was stopped, and the next look says why.
                 _ => {}

@@ -89,12 +89,17 @@ impl Tools {
     /// Returns whether it is a tool.
     fn add(&mut self, path: PathBuf) -> Result<bool, Refusal> {
         let is_private = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"_"));
+        let is_module = path.extension().is_some_and(|kind| kind == "py") || path.join("__init__.py").is_file();
         match Executable::at(&path)? {
             Some(_) => self.executables.push(path),
-            None if path.extension().is_some_and(|kind| kind == "py") && !is_private => self.modules.push(path),
+            None if is_module && !is_private => self.modules.push(path),
             None => return Ok(false),
         }
         Ok(true)
+    }
+
+    pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.executables.iter().chain(&self.modules).map(|path| path.with_file_name(""))
     }
 
     /// The command that serves its Python modules, if it has any. With no input it only imports them.

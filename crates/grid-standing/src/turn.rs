@@ -48,7 +48,7 @@ impl Runner {
             counted: Some(Default::default()),
             transcript: scratch.join("transcript.log"),
             secrets: self.agent.variables.secrets.clone(),
-            site: Default::default(),
+            site: self.site(scratch),
         }
     }
 
@@ -146,7 +146,10 @@ impl Runner {
     fn claude(&self, scratch: &Path, cause: i64) -> Result<Claude, Refusal> {
         let (agent, mut args) =
             (&self.agent, vec![OsString::from("--strict-mcp-config"), "--system-prompt-snapshot=off".into()]);
-        let servers = agent.servers(&self.launcher.program, &self.link.address, cause).to_string();
+        // A sandbox hides the home, which is where a local daemon's address is found.
+        let mut address = self.link.address.clone();
+        address.url = if self.hidden.is_some() { Some(address.current()?) } else { address.url };
+        let servers = agent.servers(&self.launcher.program, &address, cause).to_string();
         for (flag, text) in [
             ("mcp-config", servers),
             ("append-system-prompt-file", format!("{}\n\n{}", agent.instructions, self.recalled())),

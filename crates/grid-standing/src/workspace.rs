@@ -1,7 +1,7 @@
 //! An agent's `workspace/`: its key, logs, memory and sessions.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{self, File},
     io::{self, Write},
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
@@ -72,8 +72,7 @@ impl Workspace {
     }
 
     pub fn is_running(&self) -> bool {
-        File::open(self.run().join("ready.lock"))
-            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        grid_system::is_locked(&self.run().join("ready.lock"))
     }
 
     /// A copy of another agent's folder must not speak as that agent, so it gets a key of its own. A moved one keeps its key.
@@ -85,7 +84,7 @@ impl Workspace {
         if shared.is_some() && shared == fs::read(self.key()).ok() {
             fs::remove_file(self.key()).map_err(|error| Refusal::file(&self.key(), error))?;
         }
-        grid_store::write_durably(&mark, here.as_os_str().as_encoded_bytes())?;
+        grid_system::write_durably(&mark, here.as_os_str().as_encoded_bytes())?;
         let make = || {
             // A temporary file is its owner's alone.
             let mut file = tempfile::NamedTempFile::new_in(&self.0)?;

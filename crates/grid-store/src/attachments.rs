@@ -2,11 +2,12 @@
 
 use std::{fs, path::PathBuf};
 
-use grid_core::{ObjectId, Refusal, Slug};
-use sha2::{Digest, Sha256};
+use grid_core::{Card, ObjectId, Refusal, Slug, office::Proposal};
+use grid_system::{digest, write_durably};
 
-use crate::{Layout, write_durably};
+use crate::{Layout, txn::to_json};
 
+const PROPOSALS_FILE: &str = "proposals.json";
 pub const IMAGE_CAP_BYTES: usize = 10 << 20;
 /// What both a browser and a model can read. SVG is left out, because it can hold a script.
 const EXTENSIONS: [&str; 4] = ["png", "jpg", "gif", "webp"];
@@ -15,10 +16,6 @@ fn kind_of(image: &[u8]) -> Result<infer::Type, Refusal> {
     infer::get(image)
         .filter(|kind| EXTENSIONS.contains(&kind.extension()))
         .ok_or_else(|| Refusal::usage("that is not a PNG, JPEG, GIF or WebP image", "save it as one of those"))
-}
-
-pub fn digest(bytes: &[u8]) -> ObjectId {
-    ObjectId(hex::encode(Sha256::digest(bytes)))
 }
 
 impl Layout {
@@ -32,7 +29,6 @@ impl Layout {
         }
         let name = format!("{}.{}", &digest(image).0[..20], kind_of(image)?.extension());
         let path = self.attachments().join(name);
-        fs::create_dir_all(self.attachments()).map_err(|error| Refusal::file(&path, error))?;
         write_durably(&path, image).map(|()| path)
     }
 
@@ -44,7 +40,6 @@ impl Layout {
     /// Keeps one version of a proposal's file, named by its digest.
     pub fn keep_version(&self, card: &Slug, bytes: &[u8]) -> Result<ObjectId, Refusal> {
         let (folder, digest) = (self.packet(card).join("versions"), digest(bytes));
-        fs::create_dir_all(&folder).map_err(|error| Refusal::file(&folder, error))?;
         write_durably(&folder.join(&digest.0), bytes).map(|()| digest)
     }
 
@@ -57,6 +52,23 @@ impl Layout {
                 format!("grid card move {card} doing, and propose it again"),
             )
         })
+    }
+
+    /// So that a database that is rebuilt has them.
+    pub fn keep_proposals(&self, card: &Card) -> Result<(), Refusal> {
+        write_durably(&self.packet(&card.slug).join(PROPOSALS_FILE), to_json(&card.proposals)?)
+    }
+
+    /// Less those whose source already has their content.
+    pub(crate) fn kept_proposals(&self, card: &Slug) -> Vec<Proposal> {
+        let text = grid_system::read_text(&self.packet(card).join(PROPOSALS_FILE)).unwrap_or_default();
+        let is_applied =
+            |one: &Proposal| one.is_applied || fs::read(&one.source).is_ok_and(|now| digest(&now) == one.after);
+        serde_json::from_str::<Vec<Proposal>>(&text)
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|one| !is_applied(one))
+            .collect()
     }
 
     /// An image's media type and bytes.

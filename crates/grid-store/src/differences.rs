@@ -7,11 +7,9 @@ use std::{
 };
 
 use grid_core::{Refusal, Slug};
+use grid_system::read_text;
 
-use crate::{
-    Reader,
-    files::{read_text, stamp},
-};
+use crate::{Reader, files::stamp};
 
 impl Reader {
     /// Every entry of a project's folder that is not a card's file as it was last synced, and every missing file.

@@ -2,54 +2,17 @@
 
 use std::{
     fs::{self, File, Metadata},
-    io::{self, Read, Write},
+    io::{self, Write},
     os::unix::fs::{MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
-use grid_core::{Refusal, text::FILE_CAP_BYTES};
+use grid_core::Refusal;
+use grid_system::read_text_from;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::TempPath;
 
 const STAGED_PREFIX: &str = ".grid-write-";
-
-/// Reads UTF-8 text of at most a card's size.
-pub fn read_text(path: &Path) -> io::Result<String> {
-    read_text_from(File::open(path)?)
-}
-
-pub fn read_text_from(source: impl Read) -> io::Result<String> {
-    let mut bytes = Vec::with_capacity(4096);
-    if source.take(FILE_CAP_BYTES as u64 + 1).read_to_end(&mut bytes)? > FILE_CAP_BYTES {
-        return Err(io::Error::other("it is over the limit of 4 MiB"));
-    }
-    String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))
-}
-
-/// Replaces a file, readable by its owner alone, so that a crash leaves either the old text or the new.
-pub fn write_durably(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Refusal> {
-    write_with(path, content.as_ref(), 0o600)
-}
-
-/// The same for a file of the user's, which keeps its permissions. Its folder is made if need be.
-pub fn write_shared(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Refusal> {
-    fs::create_dir_all(path.with_file_name("")).map_err(|error| Refusal::file(path, error))?;
-    let earlier = path.metadata().map(|file| file.permissions());
-    write_with(path, content.as_ref(), earlier.as_ref().map_or(0o666, PermissionsExt::mode))?;
-    earlier.map_or(Ok(()), |earlier| fs::set_permissions(path, earlier)).map_err(|error| Refusal::file(path, error))
-}
-
-fn write_with(path: &Path, content: &[u8], mode: u32) -> Result<(), Refusal> {
-    let folder = path.parent().unwrap_or(path);
-    let write = || -> io::Result<()> {
-        let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(mode)).tempfile_in(folder)?;
-        file.write_all(content)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        File::open(folder)?.sync_all()
-    };
-    write().map_err(|error| Refusal::file(path, error))
-}
 
 /// Replaces a file's text unless someone has changed it from `saved`, and returns whether it did.
 pub fn replace_unchanged(path: &Path, saved: Option<String>, text: &str) -> Result<bool, Refusal> {
@@ -125,6 +88,8 @@ impl Staged {
 
 #[cfg(test)]
 mod tests {
+    use grid_system::read_text;
+
     use super::*;
 
     #[test]

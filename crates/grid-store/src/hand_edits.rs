@@ -6,14 +6,10 @@ use grid_core::{
     Actor, Changes, Checkout, Command, Facts, Need, Refusal, Slug, Stage,
     text::{CardFile, Fields},
 };
+use grid_system::read_text;
 use rusqlite::params;
 
-use crate::{
-    Decided, Problem, Target, Txn,
-    files::{is_leftover, read_text},
-    reader::text,
-    txn::OnDisk,
-};
+use crate::{Decided, Problem, Target, Txn, files::is_leftover, reader::text, txn::OnDisk};
 
 pub(crate) const MISNAMED: &str =
     "a card's file is named <project>-<number>.md; file this one with grid card new --body-file";
@@ -115,7 +111,7 @@ impl Txn<'_> {
         // `rev` says which version the editor opened, so Grid's writes since are not taken for deletions.
         let sql = "SELECT text FROM versions WHERE card = ? AND rev = ? ORDER BY id DESC LIMIT 1";
         let base = self.read.value(sql, params![slug.number, rev])?.unwrap_or_else(|| stored.to_owned());
-        let facts = Facts::new(Actor::File, crate::now());
+        let facts = Facts::new(Actor::File, grid_system::now());
         match self.run(self.load(slug, stored)?, &edit(&base, saved), &facts, OnDisk::Text(saved))? {
             Ok(Decided { refusal: Some(refusal), .. }) => Ok(Some(refusal.message)),
             // The card has moved past this save, which is the base for the same editor's next one.
@@ -134,7 +130,7 @@ impl Txn<'_> {
         let sql = "SELECT text FROM versions WHERE card = ? AND rev = ? ORDER BY id LIMIT 1";
         let opened = if rev_of(known) == Some(rev) { None } else { self.read.value(sql, params![slug.number, rev])? };
         let command = edit(&opened.unwrap_or_else(|| known.to_owned()), saved);
-        let _ = self.submit(&Target::Card(slug.clone()), &command, &Facts::new(Actor::File, crate::now()))?;
+        let _ = self.submit(&Target::Card(slug.clone()), &command, &Facts::new(Actor::File, grid_system::now()))?;
         // Under no rev, so that it can be recovered and is never the base of a merge.
         self.read.add_version(slug, 0, saved).map(drop)
     }
@@ -161,7 +157,11 @@ impl Txn<'_> {
         facts: &Facts,
     ) -> Result<Result<Option<Decided>, Need>, Refusal> {
         let Some((text, ..)) = self.read_stranger(slug)? else { return Ok(Ok(None)) };
-        let command = Command::Restore { text: text.clone(), checkouts: checkouts.to_vec() };
+        let command = Command::Restore {
+            text: text.clone(),
+            checkouts: checkouts.to_vec(),
+            proposals: self.read.layout.kept_proposals(slug),
+        };
         Ok(self.run(self.unfiled(slug)?, &command, facts, OnDisk::Text(&text))?.map(Some))
     }
 
@@ -170,8 +170,8 @@ impl Txn<'_> {
         let Some((saved, mut file, fields)) = self.read_stranger(slug)? else { return Ok(()) };
         let blockers = fields.blocked_by.clone();
         file.set_fields(&Fields { stage: Stage::Inbox, ..fields }, 0);
-        let (entered, now) = (file.to_string(), crate::now());
-        let restore = Command::Restore { text: entered.clone(), checkouts: Vec::new() };
+        let (entered, now) = (file.to_string(), grid_system::now());
+        let restore = Command::Restore { text: entered.clone(), checkouts: Vec::new(), proposals: Vec::new() };
         let _ = self.run(self.unfiled(slug)?, &restore, &Facts::new(Actor::Grid, now), OnDisk::Text(&saved))?;
         // Its blockers meet the rule that any card's do, and are dropped if they make a cycle.
         for blocked_by in [blockers, Vec::new()] {

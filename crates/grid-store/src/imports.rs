@@ -1,6 +1,6 @@
 //! Filing another tracker's items, each once.
 
-use grid_core::{Command, Facts, NewCard, Refusal, Slug, import::Imported};
+use grid_core::{Card, CardRef, Command, Detail, Facts, NewCard, Refusal, Slug, import::Imported, text::name_some};
 use rusqlite::params;
 
 use crate::{Reader, Target, Txn, txn::to_json};
@@ -13,6 +13,26 @@ pub enum Arrival {
 }
 
 impl Reader {
+    /// The card that had this id in another tracker, or else the one that is exported as this packet.
+    pub(crate) fn imported_as(&self, CardRef(id): &CardRef) -> Result<Option<Card>, Refusal> {
+        let mut cards = Vec::new();
+        for tool in ["backlog", "beads", "grain", "github", "csv"] {
+            let own = "number IN (SELECT card FROM origins WHERE origin >= ?1 AND origin < ?1 || '!')";
+            cards.extend(self.cards_where(own, [format!("{tool}:{id}")])?);
+        }
+        if cards.len() > 1 {
+            let candidates = Vec::from_iter(cards.iter().map(|card| card.slug.to_string()));
+            let refusal = Refusal::decision(format!("{id} could be {}", name_some(&candidates)), "name it by its slug");
+            return Err(refusal.with(Detail::Candidates { candidates }));
+        }
+        match id.strip_prefix("TASK-").and_then(|number| number.parse::<u32>().ok()) {
+            Some(number) if cards.is_empty() => {
+                Ok(self.cards_where("number = ?1 AND ?1 NOT IN (SELECT card FROM origins)", [number])?.pop())
+            }
+            _ => Ok(cards.pop()),
+        }
+    }
+
     /// The card of these projects that came from there.
     pub fn of_origin(&self, projects: &[String], origin: &str) -> Result<Option<Slug>, Refusal> {
         let sql = "SELECT number, project FROM origins JOIN cards ON number = card

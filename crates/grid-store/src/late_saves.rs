@@ -12,11 +12,9 @@ use std::{
 };
 
 use grid_core::Slug;
+use grid_system::read_text_from;
 
-use crate::{
-    files::{read_text_from, stamp},
-    writer::Jobs,
-};
+use crate::{files::stamp, writer::Jobs};
 
 const WATCHED_FOR: Duration = Duration::from_secs(2);
 const LOOK_EVERY: Duration = Duration::from_millis(50);

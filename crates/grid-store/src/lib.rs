@@ -30,10 +30,10 @@ mod usage;
 mod versions;
 mod writer;
 
-pub use attachments::{IMAGE_CAP_BYTES, digest};
+pub use attachments::IMAGE_CAP_BYTES;
 pub use backup::back_up;
 pub use demo::DEMO_PROJECT;
-pub use files::{is_leftover, read_text, read_text_from, replace_unchanged, write_durably, write_shared};
+pub use files::{is_leftover, replace_unchanged};
 pub use imports::Arrival;
 pub use layout::Layout;
 pub use moves::PastMove;
@@ -46,8 +46,3 @@ pub use restore::{Restored, Unpacked};
 pub use schema::refuse_newer;
 pub use txn::{Decided, EffectId, Queued, Target, Txn};
 pub use writer::{Committed, Store};
-
-/// The time, as the core is told it.
-pub fn now() -> grid_core::Millis {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as grid_core::Millis)
-}

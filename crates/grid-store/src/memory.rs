@@ -6,8 +6,9 @@ use grid_core::{
     Refusal,
     memory::{self, Entry, Tab},
 };
+use grid_system::{read_text, write_durably};
 
-use crate::{Layout, Txn, read_text, write_durably};
+use crate::{Layout, Txn};
 
 impl Layout {
     fn memory_file(&self, project: &str, tab: Tab) -> Result<(PathBuf, String), Refusal> {

@@ -8,12 +8,12 @@ use grid_core::{
     search::card_words,
     text::{CardFile, Fields},
 };
+use grid_system::read_text;
 use rusqlite::Connection;
 
 use crate::{
     Layout, Reader,
     error::Error,
-    files::read_text,
     hand_edits::{MISNAMED, number_taken},
     schema,
 };

@@ -3,13 +3,14 @@
 use std::{
     io::ErrorKind,
     path::PathBuf,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use grid_core::{Project, Refusal, Settings, Workspace, config::from_toml};
+use grid_system::locked;
 
 use crate::{
-    Layout, files,
+    Layout,
     schema::{Header, refuse_newer},
 };
 
@@ -30,7 +31,7 @@ impl Projects {
     }
 
     pub fn get(&self) -> Arc<Workspace> {
-        self.current.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        locked(&self.current).clone()
     }
 
     pub fn settings(&self, project: Option<&Project>) -> Settings {
@@ -50,14 +51,14 @@ impl Projects {
 
     /// Changes the file as it stands now, so that a hand edit of its values is kept.
     pub fn change<T>(&self, change: impl FnOnce(&mut Workspace) -> Result<T, Refusal>) -> Result<T, Refusal> {
-        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut current = locked(&self.current);
         let before = read(&self.layout)?;
         let mut workspace = before.clone();
         let answer = change(&mut workspace)?;
         if workspace != before {
             let path = self.layout.projects();
             let body = toml::to_string(&workspace).map_err(|error| Refusal::file(&path, error))?;
-            files::write_durably(&path, format!("{NOTICE}\nversion = {VERSION}\n\n{body}"))?;
+            grid_system::write_durably(&path, format!("{NOTICE}\nversion = {VERSION}\n\n{body}"))?;
         }
         *current = Arc::new(workspace);
         Ok(answer)
@@ -67,7 +68,7 @@ impl Projects {
 /// A folder of cards counts as a project even if the file does not list it.
 fn read(layout: &Layout) -> Result<Workspace, Refusal> {
     let path = layout.projects();
-    let mut workspace = match files::read_text(&path) {
+    let mut workspace = match grid_system::read_text(&path) {
         Ok(text) => {
             refuse_newer(&path, from_toml::<Header>(&text, &path)?.version, VERSION)?;
             from_toml(&text, &path)?

@@ -129,6 +129,9 @@ impl Reader {
         if let Some(card) = card.filter(|card| wanted.matches(&card.slug)) {
             return Ok(card);
         }
+        if let Some(card) = self.imported_as(wanted)? {
+            return Ok(card);
+        }
         let names_it = |problem: &Problem| self.layout.slug_at(&problem.path).is_some_and(|slug| wanted.matches(&slug));
         Err(self.problems()?.into_iter().find(names_it).map_or_else(|| wanted.unknown(), Refusal::from))
     }

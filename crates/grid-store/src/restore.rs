@@ -8,6 +8,7 @@ use std::{
 };
 
 use grid_core::{Actor, Command, Facts, Refusal, Settings, config::from_toml};
+use grid_system::{read_text, write_durably};
 use rusqlite::Connection;
 use serde::Serialize;
 use tempfile::TempDir;
@@ -18,9 +19,9 @@ use crate::{
     backup::{KEY, MANIFEST, VERSION},
     error::Error,
     layout::entries,
-    read_text, refuse_newer,
+    refuse_newer,
     schema::Header,
-    write_durably, writer,
+    writer,
 };
 
 const REPLACED_PREFIX: &str = "replaced-";
@@ -76,7 +77,7 @@ impl Unpacked {
         let retired = Connection::open(unpacked.database()).and_then(|db| db.execute(sql, [last_number(workspace)]));
         retired.map_err(Error::from)?;
 
-        let aside = Layout { root: workspace.root.join(format!("{REPLACED_PREFIX}{}", crate::now())) };
+        let aside = Layout { root: workspace.root.join(format!("{REPLACED_PREFIX}{}", grid_system::now())) };
         fs::create_dir(&aside.root).map_err(|error| Refusal::file(&aside.root, error))?;
         let unlinked = workspace.parts().into_iter().filter(|part| part.is_symlink()).collect();
         File::create(mark(workspace)).map_err(|error| Refusal::file(&workspace.root, error))?;
@@ -86,7 +87,7 @@ impl Unpacked {
         let mut other_key = None;
         if let Ok(restored) = read_text(&unpacked.root.join(KEY)) {
             let is_other = read_text(key).is_ok_and(|own| own != restored);
-            other_key = is_other.then(|| key.with_extension(format!("{}.pem", crate::now())));
+            other_key = is_other.then(|| key.with_extension(format!("{}.pem", grid_system::now())));
             write_durably(other_key.as_deref().unwrap_or(key), restored)?;
         }
         rustix::fs::sync();
@@ -128,7 +129,7 @@ impl Store {
             for card in txn.read.cards(&Filter { open: true, ..Filter::default() })? {
                 let lacks_worktree = card.checkouts.iter().any(|checkout| checkout.ready && !checkout.path.is_dir());
                 if lacks_worktree || card.is_busy() || card.flight.is_some() || waiting.contains(&card.slug) {
-                    let facts = Facts::new(Actor::Grid, crate::now());
+                    let facts = Facts::new(Actor::Grid, grid_system::now());
                     let _ = txn.submit(&Target::Card(card.slug), &Command::Suspend { lacks_worktree }, &facts)?;
                 }
             }

@@ -20,7 +20,7 @@ const VERSION: u32 = FORMATS.len() as u32;
 pub(crate) fn open(path: &Path) -> Result<(Connection, Option<PathBuf>)> {
     match open_for_writing(path) {
         Err(error) if error.is_damage() => {
-            let aside = path.with_extension(format!("db.damaged-{}", crate::now()));
+            let aside = path.with_extension(format!("db.damaged-{}", grid_system::now()));
             fs::rename(path, &aside).map_err(|error| Refusal::file(path, error))?;
             let _ = fs::rename(path.with_extension("db-wal"), format!("{}-wal", aside.display()));
             let _ = fs::remove_file(path.with_extension("db-shm"));

@@ -4,13 +4,10 @@
 use std::{collections::BTreeSet, fs::File, io, path::Path, sync::mpsc, time::Duration};
 
 use grid_core::Slug;
+use grid_system::read_text_from;
 use rusqlite::params;
 
-use crate::{
-    Layout,
-    files::{read_text_from, stamp},
-    writer::Jobs,
-};
+use crate::{Layout, files::stamp, writer::Jobs};
 
 /// Longer than any file system's clock tick, so that a later edit always changes the stamp.
 const DELAY: Duration = Duration::from_secs(2);

@@ -8,7 +8,7 @@ use crate::Reader;
 impl Reader {
     pub(crate) fn add_version(&self, slug: &Slug, rev: u32, text: &str) -> Result<i64, Refusal> {
         let sql = "INSERT INTO versions (card, rev, text, at) VALUES (?, ?, ?, ?)";
-        self.execute(sql, params![slug.number, rev, text, crate::now()])?;
+        self.execute(sql, params![slug.number, rev, text, grid_system::now()])?;
         Ok(self.db.last_insert_rowid())
     }
 

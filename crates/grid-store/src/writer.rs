@@ -4,10 +4,11 @@ use std::{
     fs::{self, File, TryLockError},
     panic::{AssertUnwindSafe, catch_unwind},
     path::PathBuf,
-    sync::{Arc, Mutex, PoisonError, mpsc},
+    sync::{Arc, Mutex, mpsc},
 };
 
 use grid_core::{Refusal, Settings, Slug};
+use grid_system::locked;
 
 use crate::{
     Layout, Projects, Queued, Reader, Txn,
@@ -116,7 +117,7 @@ impl Store {
 
     /// Reads what had been committed at one moment, without waiting for the writer.
     pub fn read<T>(&self, read: impl FnOnce(&Reader) -> Result<T, Refusal>) -> Result<T, Refusal> {
-        let pool = || self.readers.lock().unwrap_or_else(PoisonError::into_inner);
+        let pool = || locked(&self.readers);
         let pooled = pool().pop();
         let reader = pooled.map_or_else(|| Reader::open(&self.layout), Ok)?;
         reader.execute("BEGIN", [])?;
@@ -129,9 +130,9 @@ impl Store {
 
     /// Finishes the jobs that are waiting, closes the database, and lets another process open the workspace.
     pub fn close(&self) {
-        self.readers.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        locked(&self.readers).clear();
         let _ = self.jobs.0.send(None);
-        let writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let writer = locked(&self.writer).take();
         let _ = writer.map(std::thread::JoinHandle::join);
         let _ = self.lock.unlock();
     }

@@ -1,6 +1,6 @@
 //! Small pieces that several views draw.
 
-use std::{fmt::Display, path::Path};
+use std::fmt::Display;
 
 use grid_api::SessionView;
 use grid_core::{Millis, SessionStatus, Slug, Stage, review::Severity};
@@ -83,19 +83,6 @@ pub fn time(at: Millis) -> Markup {
 
 pub fn card_link(card: &Slug) -> Markup {
     html! { a.ref href=(address::card(card)) { (card) } }
-}
-
-pub fn folder_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().display().to_string()
-}
-
-pub fn size(bytes: u64) -> String {
-    match bytes {
-        0..1_000 => format!("{bytes} B"),
-        1_000..1_000_000 => format!("{} kB", bytes / 1_000),
-        1_000_000..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
-        _ => format!("{:.1} GB", bytes as f64 / 1e9),
-    }
 }
 
 pub fn options<T: Display + PartialEq>(all: &[T], chosen: Option<&T>) -> Markup {

@@ -4,6 +4,7 @@
 use std::{path::Path, sync::LazyLock};
 
 use grid_core::Slug;
+use grid_core::text::folder_name;
 use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream};
 use regex_lite::Regex;
@@ -11,7 +12,7 @@ use regex_lite::Regex;
 use crate::{
     address,
     highlight::Painter,
-    parts::{exactly, folder_name, icon, is_web_address},
+    parts::{exactly, icon, is_web_address},
     paths,
 };
 

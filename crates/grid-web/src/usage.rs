@@ -103,7 +103,7 @@ fn lead_time(report: &LeadReport) -> Markup {
         p.aside { (report.heading()) "." }
         @if report.cards > 0 {
             .rows { @for row in &report.sinks { .row.share {
-                span { (label(row.sink.label())) span.note { (format!("{:.2} hours", row.hours)) } }
+                span { (label(row.sink.label())) span.note { (grid_api::duration(row.hours)) } }
                 (bar(row.share, row.sink.label())) span.figure { (percent(row.share)) }
             } } }
             .rows { @for (name, figure) in report.lines() {

@@ -136,7 +136,7 @@ impl<'a> Attendant<'a> {
             }
             Report::Acted(activity) => self.report(Outcome::Acted { activity }).await,
             Report::Allowance { account, windows } => {
-                self.daemon.write(move |txn| txn.put_allowance(&account, grid_store::now(), windows)).await
+                self.daemon.write(move |txn| txn.put_allowance(&account, grid_system::now(), windows)).await
             }
             Report::Compacted => self.daemon.recover(&self.card).await,
             Report::Answer(_) => Ok(()),

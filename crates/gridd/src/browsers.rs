@@ -4,15 +4,13 @@ use std::{collections::HashMap, fs, path::PathBuf, sync::Mutex};
 
 use grid_api::Home;
 use grid_core::{Millis, Refusal};
+use grid_system::locked;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    daemon::locked,
-    tokens::{digest, secret},
-};
+use crate::tokens::{digest, secret};
 
 const CODE_LIFE: Millis = 15 * 60_000;
-const TOKEN_LIFE: Millis = 30 * 86_400_000;
+const TOKEN_LIFE: Millis = 30 * grid_core::DAY;
 const VERSION: u32 = 1;
 
 /// When each secret expires, by its digest.
@@ -31,7 +29,7 @@ pub struct Browsers {
 }
 
 fn add_to(expiries: &mut Expiries, life: Millis) -> String {
-    let (secret, now) = (secret(), grid_store::now());
+    let (secret, now) = (secret(), grid_system::now());
     expiries.retain(|_, expiry| *expiry > now);
     expiries.insert(digest(&secret), now + life);
     secret
@@ -53,7 +51,7 @@ impl Browsers {
 
     /// A token, in exchange for a code.
     pub fn admit(&self, code: &str) -> Result<Option<String>, Refusal> {
-        if locked(&self.codes).remove(&digest(code)).is_none_or(|expiry| expiry <= grid_store::now()) {
+        if locked(&self.codes).remove(&digest(code)).is_none_or(|expiry| expiry <= grid_system::now()) {
             return Ok(None);
         }
         let mut tokens = locked(&self.tokens);
@@ -62,7 +60,7 @@ impl Browsers {
     }
 
     pub fn knows(&self, token: &str) -> bool {
-        locked(&self.tokens).get(&digest(token)).is_some_and(|expiry| *expiry > grid_store::now())
+        locked(&self.tokens).get(&digest(token)).is_some_and(|expiry| *expiry > grid_system::now())
     }
 
     /// Shows a browser that this is the daemon that let it in, before it sends its token. `id` is the digest of the
@@ -80,6 +78,6 @@ impl Browsers {
 
     fn store(&self, tokens: &Expiries) -> Result<(), Refusal> {
         let stored = serde_json::to_vec(&Stored { version: VERSION, tokens: tokens.clone() });
-        grid_store::write_durably(&self.path, stored.expect("strings and numbers serialise"))
+        grid_system::write_durably(&self.path, stored.expect("strings and numbers serialise"))
     }
 }

@@ -25,7 +25,7 @@ const REPLACED_KEPT: usize = 2;
 fn read_text(path: &Path) -> std::io::Result<String> {
     let opened =
         rustix::fs::open(path, OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty());
-    grid_store::read_text_from(fs::File::from(opened?))
+    grid_system::read_text_from(fs::File::from(opened?))
 }
 
 fn text_at(path: &Path) -> Result<Option<String>, Refusal> {
@@ -107,7 +107,7 @@ impl Daemon {
     /// The save then becomes the base, for the next one from the same buffer.
     async fn merge_save(&self, card: &Slug, actor: &Actor, base_path: &Path, saved: &str) -> Result<(), Refusal> {
         let Some(base) = text_at(base_path)?.filter(|base| base != saved) else { return Ok(()) };
-        self.ask(Target::Card(card.clone()), actor, Command::Edit { base, text: saved.into() }).await?;
+        self.decide(Target::Card(card.clone()), actor, Command::Edit { base, text: saved.into() }).await?;
         overwrite(base_path, saved)
     }
 

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use grid_core::{Actor, Code, Command, Decision, Event, Facts, Need, Outcome, Refusal, Slug, Stage, State, decide};
+use grid_core::{
+    Actor, CardRef, Code, Command, Decision, Event, Facts, Need, Outcome, Refusal, Slug, Stage, State, decide,
+};
 use grid_store::{Decided, EffectId, Filter, Target, Txn};
 
 use crate::{daemon::Daemon, effects::RETRY_AFTER};
@@ -11,14 +13,33 @@ use crate::{daemon::Daemon, effects::RETRY_AFTER};
 const MOST_ATTEMPTS: usize = 24;
 
 impl Daemon {
+    /// A request's command for the card that it names.
+    pub async fn command(&self, card: CardRef, actor: &Actor, command: Command) -> Result<Decided, Refusal> {
+        if matches!(
+            command,
+            Command::RequestChanges { .. } | Command::Move { to: Stage::Doing, .. } | Command::Answer { .. }
+        ) {
+            self.follow_comments(&card).await?;
+        }
+        let slug = self.card(card)?.slug;
+        match self.decide(Target::Card(slug.clone()), actor, command.clone()).await {
+            // It has set proofs going, and can be decided once they end.
+            Err(refusal) if refusal.code == Code::Timeout => {
+                self.proofs_ended(&slug).await;
+                self.decide(Target::Card(slug), actor, command).await
+            }
+            decided => decided,
+        }
+    }
+
     /// Decides a command. A refusal is an error, even if it left events behind.
-    pub async fn ask(&self, target: Target, actor: &Actor, command: Command) -> Result<Decided, Refusal> {
+    pub async fn decide(&self, target: Target, actor: &Actor, command: Command) -> Result<Decided, Refusal> {
         let decided = self.submit(target, actor, command, None).await?;
         decided.refusal.clone().map_or(Ok(decided), Err)
     }
 
     pub async fn report(&self, card: &Slug, outcome: Outcome) -> Result<Decided, Refusal> {
-        self.ask(Target::Card(card.clone()), &Actor::Grid, Command::Report(outcome)).await
+        self.decide(Target::Card(card.clone()), &Actor::Grid, Command::Report(outcome)).await
     }
 
     /// For an outcome that nothing would report again, so it is retried until it is stored, as after a full disk.
@@ -63,6 +84,12 @@ impl Daemon {
             Ok(decided)
         };
         let decided = self.until_decided(card.as_ref(), actor, attempt).await?;
+        let is_of_proposals = |event: &Event| {
+            matches!(event, Event::Proposed { .. } | Event::ProposalWithdrawn { .. } | Event::SourcesReplaced)
+        };
+        if decided.events.iter().any(is_of_proposals) {
+            self.store.layout.keep_proposals(&decided.card)?;
+        }
         if decided.events.iter().any(|event| matches!(event, Event::Moved { to: Stage::Close, .. } | Event::Removed)) {
             self.changes.ended.notify_one();
         }
@@ -79,7 +106,7 @@ impl Daemon {
         let fresh = || Facts { worktrees: self.home.worktrees(), ..Facts::new(actor.clone(), 0) };
         let mut facts = fresh();
         for _ in 0..MOST_ATTEMPTS {
-            facts.now = grid_store::now();
+            facts.now = grid_system::now();
             let attempt = attempt.clone();
             let need;
             (need, facts) = match self.write(move |txn| Ok((attempt(txn, &facts)?, facts))).await? {
@@ -99,7 +126,7 @@ impl Daemon {
 
     /// What a command would come to. Nothing is stored, and no effect is run.
     pub async fn would(&self, state: &State, actor: &Actor, command: &Command) -> Decision {
-        let mut facts = Facts { worktrees: self.home.worktrees(), ..Facts::new(actor.clone(), grid_store::now()) };
+        let mut facts = Facts { worktrees: self.home.worktrees(), ..Facts::new(actor.clone(), grid_system::now()) };
         let busy = Refusal::contract(format!("{} is changing", state.card.slug), "try again in a moment");
         for attempt in 0.. {
             facts.failure = match decide(state, command, &facts) {

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use grid_agents::Launcher;
@@ -11,6 +11,7 @@ use grid_core::{Card, CardRef, Refusal, SessionId, Settings, Slug, State};
 use grid_gates::Gates;
 use grid_git::{Repositories, Visit};
 use grid_store::{Store, Txn};
+use grid_system::locked;
 use tokio::sync::{Notify, oneshot, watch};
 
 use crate::{
@@ -38,10 +39,6 @@ pub struct Daemon {
 }
 
 /// No lock here guards anything that a panic could leave half changed.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Wakes whoever waits on the board, or on one card, after a commit.
 #[derive(Default)]
 pub struct Changes {

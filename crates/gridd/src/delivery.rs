@@ -84,7 +84,7 @@ impl Daemon {
                     refusal.to_string().trim_start_matches("the request step failed: ")
                 );
                 let troubles =
-                    vec![Trouble { key: format!("unread:{}", grid_store::now()), step: Step::Request, text }];
+                    vec![Trouble { key: format!("unread:{}", grid_system::now()), step: Step::Request, text }];
                 Outcome::RequestSeen { repo: repo.into(), request: request.clone(), troubles, landed: None }
             });
             if failures == 0 || failures == FAILURES_BEFORE_SAYING {

@@ -9,9 +9,10 @@ use std::{
 use grid_core::{Actor, Answer, Card, Code, Command, Effect, Flight, Outcome, Refusal, Slug, Stage};
 use grid_git::Merging;
 use grid_store::{Queued, Target};
+use grid_system::locked;
 use tokio::sync::mpsc;
 
-use crate::daemon::{Daemon, locked};
+use crate::daemon::Daemon;
 
 /// How long to wait when an outcome cannot be stored, as on a full disk.
 pub const RETRY_AFTER: Duration = Duration::from_secs(5);

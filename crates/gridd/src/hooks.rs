@@ -5,7 +5,8 @@ use std::{fs, io::ErrorKind, path::Path};
 use grid_agents::hooks::{SETTINGS_FILE, registered};
 use grid_api::HookFile;
 use grid_core::Refusal;
-use grid_store::{read_text, replace_unchanged};
+use grid_store::replace_unchanged;
+use grid_system::read_text;
 
 use crate::daemon::Daemon;
 

@@ -30,7 +30,7 @@ pub fn index(state: &State, role: Role, worktree: &Path, repo: &Path) -> String 
     if !catalog.skills.is_empty() {
         index += "`grid skills load <name>` reads a skill, `grid skills search <words>` finds others, and `grid context show` lists likely files.\n";
     }
-    index += &grid_store::read_text(&repo.join(format!("prompts/grid.{role}.md"))).unwrap_or_default();
+    index += &grid_system::read_text(&repo.join(format!("prompts/grid.{role}.md"))).unwrap_or_default();
     let adapters = Adapters::of(repo).ok().filter(|_| role == Role::Reviewer);
     if let Some(adapter) =
         adapters.as_ref().and_then(|all| all.chosen(state.file.note(Note::Adapter).as_deref(), &text))

@@ -8,9 +8,10 @@ use std::{
 
 use grid_api::signing::Signed;
 use grid_core::{Millis, Refusal};
+use grid_system::locked;
 use tokio::sync::{Notify, watch};
 
-use crate::{daemon::locked, tokens::secret};
+use crate::tokens::secret;
 
 /// How far a signer's clock may be from the daemon's.
 const LEEWAY: Millis = 300_000;
@@ -41,7 +42,7 @@ impl Default for Network {
 impl Network {
     /// Refuses a signature that is stale, or has been seen.
     pub fn use_up(&self, signed: &Signed) -> Result<(), Refusal> {
-        let (now, mut used) = (grid_store::now(), locked(&self.used));
+        let (now, mut used) = (grid_system::now(), locked(&self.used));
         if now.abs_diff(signed.at) > LEEWAY.unsigned_abs() {
             return Err(Refusal::failure(
                 "the request was signed over five minutes from the daemon's time",

@@ -11,7 +11,8 @@ use grid_core::{
     Actor, Card, Command, ObjectId, Refusal, State,
     office::{Format, Mode, Proposal, ValidatorState},
 };
-use grid_store::{Target, digest, write_shared};
+use grid_store::Target;
+use grid_system::{digest, write_shared};
 use tokio::task::block_in_place;
 
 use crate::{daemon::Daemon, handlers::Handle};
@@ -77,13 +78,21 @@ impl Handle for EditOfficeFile {
         let (card, slug, none) = (&state.card, &state.card.slug, || ObjectId(String::new()));
         let trial = Proposal { source: self.source.clone(), before: none(), after: none(), is_applied: false };
         daemon.would(&state, actor, &Command::Propose(trial)).await.refusal.map_or(Ok(()), Err)?;
-        let source = locate(&self, &state, actor)?;
+        let mut source = locate(&self, &state, actor)?;
+        // A file that git ignores is in no snapshot, so an edit of the worktree's copy would never land.
+        for own in &card.checkouts {
+            if let Ok(name) = source.strip_prefix(&own.path)
+                && grid_git::is_ignored(&own.repo, name).await
+            {
+                source = own.repo.join(name);
+            }
+        }
         let format = Format::of(&source).filter(|_| !self.edits.is_empty()).ok_or_else(|| {
             Refusal::usage("an edit needs a .xlsx or .docx file, and something to change", "see grid office --help")
         })?;
 
         let original = block_in_place(|| read(&source))?;
-        let earlier = card.proposals.iter().find(|earlier| earlier.source == source && !earlier.is_applied);
+        let earlier = card.unapplied().find(|earlier| earlier.source == source);
         let current = earlier.filter(|earlier| earlier.before == digest(&original));
         let latest = current.map(|earlier| layout.kept_version(slug, &earlier.after)).transpose()?;
         let mut edited =
@@ -107,7 +116,7 @@ impl Handle for EditOfficeFile {
                 let [before, after] =
                     [&original, &edited.bytes].map(|bytes| block_in_place(|| layout.keep_version(slug, bytes)));
                 let proposal = Proposal { source: source.clone(), before: before?, after: after?, is_applied: false };
-                daemon.ask(Target::Card(slug.clone()), actor, Command::Propose(proposal)).await?;
+                daemon.decide(Target::Card(slug.clone()), actor, Command::Propose(proposal)).await?;
             }
         }
         block_in_place(|| write_shared(&result, &edited.bytes))?;
@@ -128,7 +137,7 @@ impl Handle for EditOfficeFile {
 impl Handle for ShowOfficeReview {
     async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<OfficeReview, Refusal> {
         let slug = daemon.card(self.card)?.slug;
-        let text = grid_store::read_text(&daemon.store.layout.packet(&slug).join(REVIEW_FILE)).unwrap_or_default();
+        let text = grid_system::read_text(&daemon.store.layout.packet(&slug).join(REVIEW_FILE)).unwrap_or_default();
         serde_json::from_str(&text)
             .map_err(|_| Refusal::not_found(format!("{slug} has no office edit"), "see grid office --help"))
     }
@@ -138,7 +147,7 @@ impl Daemon {
     /// Looks at every source before it replaces any. One that already has its new content is done.
     pub fn replace_sources(&self, card: &Card) -> Result<(), Refusal> {
         let (slug, mut due) = (&card.slug, Vec::new());
-        for Proposal { source, before, after, .. } in card.proposals.iter().filter(|proposal| !proposal.is_applied) {
+        for Proposal { source, before, after, .. } in card.unapplied() {
             match read(source)
                 .ok()
                 .filter(|_| source.canonicalize().is_ok_and(|real| real == *source))

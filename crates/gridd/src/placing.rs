@@ -8,12 +8,9 @@ use grid_core::{
     place::{Runner, may_leave},
 };
 use grid_git::Visit;
+use grid_system::locked;
 
-use crate::{
-    daemon::{Daemon, locked},
-    session_folder::SessionFolder,
-    turn::bin_folder,
-};
+use crate::{daemon::Daemon, session_folder::SessionFolder, turn::bin_folder};
 
 /// Each path is as the agent sees it.
 pub struct Placed {

@@ -17,15 +17,13 @@ use grid_core::{
     runs::{Purpose, Run, RunId},
     verification::{Row, RowStatus},
 };
+use grid_system::locked;
 use tokio::{
     sync::{mpsc, oneshot},
     task::JoinHandle,
 };
 
-use crate::{
-    daemon::{Daemon, locked},
-    session_folder::SessionFolder,
-};
+use crate::{daemon::Daemon, session_folder::SessionFolder};
 
 /// Under the two minutes that Claude Code gives a shell command.
 pub const WAIT_FOR_RUNS: Duration = Duration::from_secs(100);

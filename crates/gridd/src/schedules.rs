@@ -29,12 +29,12 @@ impl Daemon {
     pub async fn keep_schedules(self: Arc<Self>) {
         loop {
             let changed = self.network.schedules_changed.notified();
-            match self.store.read(|reader| reader.next_due()).ok().flatten().map(|at| at - grid_store::now()) {
+            match self.store.read(|reader| reader.next_due()).ok().flatten().map(|at| at - grid_system::now()) {
                 None => changed.await,
                 Some(left @ 1..) => drop(
                     tokio::time::timeout(Duration::from_millis(left.unsigned_abs()).min(LOOK_AT_CLOCK), changed).await,
                 ),
-                Some(_) => match self.write(|txn| txn.send_due(next_time, grid_store::now())).await {
+                Some(_) => match self.write(|txn| txn.send_due(next_time, grid_system::now())).await {
                     Ok(()) => self.changes.workspace.send_replace(()),
                     Err(refusal) => {
                         tracing::error!("{refusal}");

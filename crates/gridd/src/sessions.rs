@@ -10,12 +10,13 @@ use grid_agents::{HookCall, Slot, Slots};
 use grid_core::{
     Card, Effect, Millis, Outcome, Refusal, Runtime, Session, SessionId, SessionStatus, Slug, TurnEnd, permission::Call,
 };
+use grid_system::locked;
 use tokio::{
     sync::{mpsc, watch},
     task::JoinHandle,
 };
 
-use crate::daemon::{Daemon, locked};
+use crate::daemon::Daemon;
 
 /// A timer does not run while a laptop sleeps, so a long wait looks at the clock this often.
 pub const LOOK_AT_CLOCK: Duration = Duration::from_secs(30);
@@ -113,7 +114,7 @@ impl Sessions {
     }
 
     fn limited_until(&self, runtime: Runtime) -> Option<Millis> {
-        self.limits.borrow().get(&runtime.account()).copied().filter(|until| *until > grid_store::now())
+        self.limits.borrow().get(&runtime.account()).copied().filter(|until| *until > grid_system::now())
     }
 }
 
@@ -124,7 +125,7 @@ impl Daemon {
         // A pause is the runtime's, so that lifting it frees every session at once.
         let retry_at = not_before.filter(|_| status != SessionStatus::Paused);
         let opens = move |sessions: &Sessions| {
-            sessions.limited_until(runtime).max(retry_at).filter(|at| *at > grid_store::now())
+            sessions.limited_until(runtime).max(retry_at).filter(|at| *at > grid_system::now())
         };
         let (mut changes, mut place) = (
             self.sessions.limits.subscribe(),
@@ -137,7 +138,7 @@ impl Daemon {
                     if let Some(until) = self.sessions.limited_until(runtime) {
                         self.report_surely(&card, Outcome::Paused { session: id.clone(), until }).await;
                     }
-                    let left = Duration::from_millis((at - grid_store::now()).max(0).unsigned_abs());
+                    let left = Duration::from_millis((at - grid_system::now()).max(0).unsigned_abs());
                     let _ = tokio::time::timeout(left.min(LOOK_AT_CLOCK), changes.changed()).await;
                 }
                 let slot = place.take().unwrap_or_else(|| self.sessions.slots.take(queued_at)).await;
@@ -188,7 +189,7 @@ impl Daemon {
             return;
         };
         tracing::info!("{} {end}", session.id);
-        if let TurnEnd::Limited { until } = end.clone().if_likely(grid_store::now()) {
+        if let TurnEnd::Limited { until } = end.clone().if_likely(grid_system::now()) {
             self.sessions.limit(session.runtime, until);
         }
         self.report_surely(card, Outcome::TurnEnded { session: session.id.clone(), end }).await;

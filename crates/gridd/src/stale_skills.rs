@@ -1,11 +1,11 @@
-//! The gate on skills that a card's work has made untrue.
+//! The gate on skills that a card's work has made untrue, or unreadable.
 
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
 };
 
-use grid_context::{Mentions, SKILL_FILE, module_of, skill_folders};
+use grid_context::{Mentions, SKILL_FILE, Skill, module_of, skill_folders};
 use grid_core::{
     Refusal,
     gate::{Change, Objection, Verdict},
@@ -22,11 +22,7 @@ pub async fn verdict(work: &[Change], strictness: Strictness) -> Result<Option<V
     for change in work.iter().filter(|_| strictness != Strictness::Off) {
         read.extend(read_skills(change).await?);
     }
-    let stale = read.iter().filter(|(_, gone)| !gone.is_empty());
-    let reason = Vec::from_iter(
-        stale.map(|(skill, gone)| format!("{} names {}, which this work removes", skill.display(), name_some(gone))),
-    )
-    .join("; ");
+    let reason = read.concat().join("; ");
     let objection = Objection { reason, fix: "change the skill in the same card".into() };
     Ok(match strictness {
         _ if read.is_empty() => None,
@@ -36,8 +32,8 @@ pub async fn verdict(work: &[Change], strictness: Strictness) -> Result<Option<V
     })
 }
 
-/// Each skill about a module that the work changes, with what it names that is gone.
-async fn read_skills(change: &Change) -> Result<Vec<(PathBuf, Vec<String>)>, Refusal> {
+/// For each skill about a module that the work changes, what the work leaves wrong with it.
+async fn read_skills(change: &Change) -> Result<Vec<Vec<String>>, Refusal> {
     let (changed, mut read) = (Changed(change), Vec::new());
     let files = changed.files().await?;
     let modules: BTreeSet<_> = files.iter().flat_map(|(file, _)| file.ancestors().skip(1)).collect();
@@ -65,7 +61,11 @@ async fn read_skills(change: &Change) -> Result<Vec<(PathBuf, Vec<String>)>, Ref
                 gone.push(symbol);
             }
         }
-        read.push((skill, gone));
+        let stale = (!gone.is_empty())
+            .then(|| format!("{} names {}, which this work removes", skill.display(), name_some(&gone)));
+        let flaw = Skill::parse(&skill, &text).err().filter(|_| files.iter().any(|(file, _)| *file == skill));
+        let broken = flaw.map(|flaw| format!("{} cannot be read: {}", skill.display(), flaw.cause));
+        read.push(stale.into_iter().chain(broken).collect());
     }
     Ok(read)
 }

@@ -3,16 +3,14 @@
 use std::{collections::HashMap, sync::Mutex};
 
 use grid_core::{Actor, SessionId};
-use sha2::{Digest, Sha256};
-
-use crate::daemon::locked;
+use grid_system::locked;
 
 /// Keyed by digest, so that the time a look-up takes says nothing about a token.
 #[derive(Default)]
 pub struct Tokens(Mutex<HashMap<String, Actor>>);
 
 pub fn digest(token: &str) -> String {
-    hex::encode(Sha256::digest(token))
+    grid_system::digest(token.as_bytes()).0
 }
 
 pub fn secret() -> String {

@@ -13,11 +13,12 @@ use grid_core::{
     memory::SHARED,
     prompt::{self, Setting},
 };
+use grid_system::locked;
 use tokio::sync::mpsc;
 
 use crate::{
     attendant::{Attendant, Attended},
-    daemon::{Daemon, locked},
+    daemon::Daemon,
     placing::Placed,
     session_folder::SessionFolder,
 };
@@ -158,6 +159,7 @@ impl Daemon {
             .with("GRID_ROLE", role.as_str());
         let env = address.into_iter().fold(env, |env, address| env.with(ADDRESS_VARIABLE, address));
         let mut opening = self.opening(state, role, &copy, &worktrees)?;
+        opening.extend(grid_agents::instructions::unread_by(session.runtime, &checkout.path));
         opening.extend(site.sandbox.as_ref().map(|_| prompt::SANDBOXED));
         Ok(Turn {
             folder: own,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use grid_api::*;
 use grid_core::{
-    Refusal,
+    DAY, Refusal,
     spend::{Key, Meter, Usage},
 };
 use grid_store::Wanted;
@@ -12,12 +12,11 @@ use grid_store::Wanted;
 use crate::{Board, Read};
 
 const MOST_DAYS: u32 = 3660;
-const DAY: i64 = 86_400_000;
 
 /// How many days are meant, and the first of them.
 fn span(days: Option<u32>) -> Result<(u32, i64), Refusal> {
     match days.unwrap_or(DEFAULT_DAYS) {
-        days @ 1..=MOST_DAYS => Ok((days, Meter::day_of(grid_store::now()) + 1 - i64::from(days))),
+        days @ 1..=MOST_DAYS => Ok((days, Meter::day_of(grid_system::now()) + 1 - i64::from(days))),
         days => {
             Err(Refusal::usage(format!("{days} is not a number of days to report"), format!("give 1 to {MOST_DAYS}")))
         }
@@ -30,7 +29,7 @@ impl Read for ShowMeters {
     }
 
     fn answer(&self, board: &Board) -> Result<MeterList, Refusal> {
-        let (now, mut accounts) = (grid_store::now(), Vec::new());
+        let (now, mut accounts) = (grid_system::now(), Vec::new());
         for (account, read_at, mut windows) in board.reader.allowances()? {
             windows.retain(|window| window.resets_at.is_none_or(|at| at > now));
             accounts.extend((!windows.is_empty()).then_some(Allowance { account, read_at, windows }));

@@ -60,7 +60,8 @@ impl Move {
     /// One setting, or its default. It panics, which blocks the move, if `T` is not what the manifest's schema says.
     pub fn setting<T: serde::de::DeserializeOwned>(&self, key: &str) -> T {
         let mut all: serde_json::Value = serde_json::from_str(&context::settings()).unwrap_or_default();
-        serde_json::from_value(all[key].take()).unwrap_or_else(|error| panic!("the setting {key}: {error}"))
+        let hint = if all[key].is_null() { "; it has no value, or is not in plugin.toml" } else { "" };
+        serde_json::from_value(all[key].take()).unwrap_or_else(|error| panic!("the setting {key}: {error}{hint}"))
     }
 
     /// There are none until a move ends in Review or beyond.
@@ -80,17 +81,19 @@ impl Move {
 }
 
 /// Whether a path fits a pattern as it would in `.gitignore`. `*` stays inside a name and `**` does not, a pattern
-/// with no slash inside it fits at any depth, and one that fits a folder fits all that is in it.
+/// with no slash inside it fits at any depth, and one that fits a folder fits all that is in it. A `!` does not negate.
 ///
 /// ```
 /// use grid_sdk::fits;
 ///
 /// assert!(fits("*.lock", "web/yarn.lock") && fits(".github/", ".github/workflows/ci.yml") && fits("db/**/*.sql", "db/a.sql"));
 /// assert!(!fits("/LICENSE", "web/LICENSE") && !fits("db/*.sql", "db/old/a.sql") && !fits("lock", "yarn.lock"));
+/// assert!(!fits("!src/keep.rs", "other.rs"));
 /// ```
 pub fn fits(pattern: &str, path: &str) -> bool {
     let pattern = pattern.trim_end_matches('/');
     let pattern = if pattern.contains('/') { pattern.trim_start_matches('/').into() } else { format!("**/{pattern}") };
+    let pattern = if pattern.starts_with('!') { format!("\\{pattern}") } else { pattern };
     let mut ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
     ends.any(|end| fast_glob::glob_match(&pattern, &path[..end]))
 }
@@ -131,7 +134,7 @@ impl Verdict {
 impl Section {
     /// Compares the heading, ignoring letter case and a closing colon.
     pub fn is_named(&self, name: &str) -> bool {
-        self.heading.trim_end_matches(':').trim_end().eq_ignore_ascii_case(name)
+        self.heading.trim_end_matches(':').trim_end().to_lowercase() == name.to_lowercase()
     }
 }
 

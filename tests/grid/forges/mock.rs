@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
@@ -64,6 +65,8 @@ pub struct Site {
     pub openings: usize,
     /// How often a request was read.
     pub looks: usize,
+    /// How many calls already had the answer, which a forge does not count.
+    pub unchanged: usize,
     pub exchanges: Vec<Exchange>,
 }
 
@@ -90,6 +93,7 @@ impl Forge {
             stalls: false,
             openings: 0,
             looks: 0,
+            unchanged: 0,
             exchanges: Vec::new(),
         }));
         server.spawn(axum::serve(listener, Router::new().fallback(answer).with_state(Arc::clone(&site))).into_future());
@@ -167,7 +171,7 @@ impl Site {
             (Kind::GitLab, ["users"]) => (200, json!([person(&query["username"])])),
             _ => refuse(404, "Not Found"),
         };
-        let mut headers = HeaderMap::new();
+        let (known, mut headers) = (headers.get("if-none-match"), HeaderMap::new());
         if let Some(items) = answer.as_array_mut() {
             let page = query.get("page").map_or(1, |page| page.parse().unwrap());
             if items.len() > page * PAGE {
@@ -184,6 +188,12 @@ impl Site {
             self.exchanges.push(Exchange { method, path, query, sent, status, answer: answer.clone() });
         }
         let text = answer.as_str().map_or_else(|| answer.to_string(), String::from);
+        let etag = format!("\"{}\"", BuildHasherDefault::<DefaultHasher>::default().hash_one((&text, headers.len())));
+        if method == "GET" && known.is_some_and(|known| *known == etag) {
+            self.unchanged += 1;
+            return StatusCode::NOT_MODIFIED.into_response();
+        }
+        headers.insert("etag", etag.parse().unwrap());
         (StatusCode::from_u16(status).unwrap(), headers, text).into_response()
     }
 

@@ -32,7 +32,9 @@ fn only_a_pass_or_the_owners_waiver_lets_the_card_close() {
         .refused(4, "only the owner");
     ingest(&grid, 1, "fail").ok();
     ingest(&grid, 1, "pass").refused(4, "already has its result");
-    grid.run("card move 1 close").refused(4, "is fail: Looked at it.");
+    for line in ["card move 1 close", "review approve 1"] {
+        grid.run(line).refused(4, "is fail: Looked at it.");
+    }
 
     grid.ok("verify submit 1");
     ingest(&grid, 2, "inconclusive").ok();
@@ -55,7 +57,7 @@ fn a_card_that_was_held_closes_by_itself_on_the_pass() {
     grid.ok("verify submit 1");
     grid.ok("review approve 1");
     assert_has(grid.wait_held(1), "VERIFY-0001-001 is pending");
-    ingest(&grid, 1, "pass").ok();
+    grid.ok(&format!("verify ingest --payload {}", payload(&grid, 1, "TASK-0001", "pass")));
     grid.wait_in(1, "close");
 }
 

@@ -27,6 +27,7 @@ fn an_update_from_a_git_url_leaves_isos_and_user_md_and_flags_the_latter() {
     };
     grid.ok("skills init");
     grid.ok("skills new own");
+    grid.repo.write(".grid/programs/tron/scripts/own.sh", "mine\n");
     let own = grid.repo.write(".grid/programs/tron/user.md", "mine\n").read(".grid/isos/own/SKILL.md");
     publish(&registry, "1.9.0");
     assert_eq!(["tron", "yori", "own"].map(|name| status(name)["status"].take()), ["outdated", "available", "unknown"]);
@@ -37,9 +38,9 @@ fn an_update_from_a_git_url_leaves_isos_and_user_md_and_flags_the_latter() {
     registry.git("commit -qm Tidy");
     assert_has(grid.ok(&format!("skills update {from}")), "review: .grid/programs/tron/user.md");
     assert_eq!((&status("tron")["installed"], &status("tron")["needs_review"]), (&json!("1.10.0"), &json!(true)));
-    let scripts =
-        ["1.9.0", "1.10.0"].map(|name| grid.repo.join(format!(".grid/programs/tron/scripts/{name}.sh")).exists());
-    assert_eq!(scripts, [false, true]);
+    let scripts = ["1.9.0", "1.10.0", "own"]
+        .map(|name| grid.repo.join(format!(".grid/programs/tron/scripts/{name}.sh")).exists());
+    assert_eq!(scripts, [false, true, true]);
     assert_eq!(grid.repo.read(".grid/programs/tron/user.md"), "mine\n");
     assert_eq!(grid.repo.read(".grid/isos/own/SKILL.md"), own);
     grid.ok("skills status --reviewed");

@@ -27,6 +27,16 @@ fn it_warns_of_the_paths_and_symbols_that_the_work_removes() {
 }
 
 #[test]
+fn a_skill_that_the_work_breaks_is_named_by_the_guard_and_the_gate() {
+    let grid = with_skill();
+    let worktree = grid.begin("Break");
+    worktree.write(SKILL, "garbage\n");
+    Run::of(grid.command("workflow guard").current_dir(&worktree.path)).refused(1, SKILL);
+    grid.finish(1);
+    assert_has(grid.ok("review show 1"), &format!("{SKILL} cannot be read"));
+}
+
+#[test]
 fn it_blocks_where_the_project_chooses_until_the_skill_is_mended() {
     let grid = with_skill();
     grid.ok("settings set skills.stale block --project shop");

@@ -78,3 +78,15 @@ fn replay_shows_a_gate_the_work_as_it_was() {
     let gate = Gate { arrows: "{ to = 'review' }", more: "capabilities = ['files']", code: ECHO_FILE, ..MINE };
     assert_has(grid.ok(&format!("plugin replay {}", gate.folder(&grid))), "doing → review  block: as handed in");
 }
+
+#[test]
+fn pack_neither_publishes_nor_replaces_the_key() {
+    let grid = Grid::shop();
+    let (key, folder) = (grid.ok("plugin keygen"), MINE.folder(&grid));
+    grid.repo.write("key.pem", &key);
+    grid.run(&format!("plugin pack {folder} --key key.pem --out key.pem")).refused(2, "is no .gridplugin");
+    let manifest = grid.repo.join(&folder).join("plugin.toml");
+    write(manifest.with_file_name("key.pem"), &key);
+    write(&manifest, format!("files = ['key.pem']\n{}", read(&manifest)));
+    grid.run(&format!("plugin pack {folder}")).refused(2, "key.pem is a private key");
+}

@@ -47,11 +47,11 @@ impl Servers {
                  PasswordAuthentication no\nPidFile none\nSetEnv HOME={root}/host PATH={path}\n"
             ),
         );
-        // ssh finds its config by the password file, whatever HOME says.
+        // ssh finds its config by the password file, whatever HOME says. The forward in it is to a port that is taken.
         write(
             grid.root.join("ssh.conf"),
             format!(
-                "Host box\nHostName 127.0.0.1\nPort {port}\nIdentityFile {root}/user-key\nIdentitiesOnly yes\nUserKnownHostsFile {root}/known\nHost down\nHostName 127.0.0.1\nProxyCommand false\n"
+                "Host box\nHostName 127.0.0.1\nPort {port}\nIdentityFile {root}/user-key\nIdentitiesOnly yes\nLocalForward {port} 127.0.0.1:9\nUserKnownHostsFile {root}/known\nHost down\nHostName 127.0.0.1\nProxyCommand false\n"
             ),
         );
         write_script(grid.root.join("bin/ssh"), &format!("exec /usr/bin/ssh -F {root}/ssh.conf \"$@\""));

@@ -45,10 +45,8 @@ fn a_mistake_is_named_by_file_line_and_field() {
     write(grid.root.join("team/agents/cat/agent.yaml"), "description: Nameless");
     let listed = list(&grid);
     assert_has(&listed.stdout, "ann  stopped");
-    assert_has(
-        listed.refused(4, "grid-project.yaml:4: all: there is no agent bob"),
-        "cat/agent.yaml:1: name: it is required",
-    );
+    assert_has(&listed.stdout, "grid-project.yaml:4: all: there is no agent bob");
+    listed.refused(4, "cat/agent.yaml:1: name: it is required");
     write(grid.root.join("team/.env"), "A=1\nAPI_KEY=hunter two\n");
     assert!(
         !grid

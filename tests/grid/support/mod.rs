@@ -49,6 +49,15 @@ pub fn write(path: impl AsRef<Path>, text: impl AsRef<[u8]>) {
     fs::write(path, text).unwrap();
 }
 
+/// Requires a generated file of the repository to be current, or with `INSTA_UPDATE=always` makes it so.
+#[track_caller]
+pub fn assert_generated(path: &str, text: &str) {
+    if std::env::var("INSTA_UPDATE").is_ok_and(|when| when == "always") {
+        write(path, text);
+    }
+    assert!(read(path) == text, "{path} is out of date; run INSTA_UPDATE=always scripts/test");
+}
+
 /// Saves as most editors do, by renaming a new file into place.
 pub fn save(path: impl AsRef<Path>, text: impl AsRef<[u8]>) {
     let new = path.as_ref().with_extension("saving");

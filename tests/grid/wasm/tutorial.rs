@@ -48,7 +48,7 @@ fn each_step_prints_what_the_page_shows_and_the_gate_blocks_with_exit_4() {
         }
     }
     for verb in ["new", "build", "test", "keygen", "pack", "trust", "install"] {
-        assert_has(&script, &format!("\ngrid plugin {verb}"));
+        assert_has(&script, &format!("grid plugin {verb}"));
     }
     assert_has(&printed, "\nexit 4\n");
 }

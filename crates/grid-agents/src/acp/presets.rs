@@ -15,6 +15,9 @@ pub fn launch(runtime: Runtime, program: Program, turn: &Turn) -> io::Result<Lau
     let mut launch = Launch::new(program.argv(), &turn.worktrees[0], program.env(turn.env.clone()));
     let model = turn.choice.model.iter().filter(|_| starts_with_model(runtime));
     launch.argv.extend(model.map(|model| format!("--model={model}").into()));
+    if let Some(effort) = turn.choice.effort.filter(|_| runtime == Runtime::Copilot) {
+        launch.argv.push(format!("--reasoning-effort={}", effort.as_str().replace("max", "xhigh")).into());
+    }
     if matches!(runtime, Runtime::Gemini | Runtime::Qwen) {
         launch.argv.extend(
             turn.folders().into_iter().skip(1).flat_map(|folder| ["--include-directories".into(), folder.into()]),

@@ -51,29 +51,48 @@ async fn fill(
     for (id, field) in
         fields.iter().filter(|(id, _)| id.strip_suffix(OWN_ANSWER).is_none_or(|choice| !fields.contains_key(choice)))
     {
-        let ElicitationPropertySchema::String(field) = field else { return None };
-        let plain =
-            field.enum_values.iter().flatten().map(|label| Suggestion { label: label.clone(), description: None });
-        let titled = field
-            .one_of
-            .iter()
+        let (title, description, plain, titled) = match field {
+            ElicitationPropertySchema::String(one) => {
+                (&one.title, &one.description, one.enum_values.as_ref(), one.one_of.as_ref())
+            }
+            ElicitationPropertySchema::Array(many) => match &many.items {
+                MultiSelectItems::String(items) => (&many.title, &many.description, Some(&items.values), None),
+                MultiSelectItems::Titled(items) => (&many.title, &many.description, None, Some(&items.options)),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let plain = plain.into_iter().flatten().map(|label| Suggestion { label: label.clone(), description: None });
+        let titled = titled
+            .into_iter()
             .flatten()
             .map(|option| Suggestion { label: option.value.clone(), description: option.description.clone() });
-        let question = field.description.as_ref().or(field.title.as_ref()).unwrap_or(id);
+        let question = description.as_ref().or(title.as_ref()).unwrap_or(id);
         questions.push(Question {
             id: id.clone(),
             question: format!("{message} {question}"),
             options: Some(plain.chain(titled).collect()),
         });
     }
-    if let [only] = &mut questions[..] {
+    // The message is the question itself, unless it only leads up to the field.
+    if let [only] = &mut questions[..]
+        && !message.ends_with(':')
+    {
         only.question = message.into();
     }
     let answers = reports.inquire(&questions).await.ok()?;
     let place = |(asked, answer): (Question, String)| {
         let (own, is_offered) =
             (format!("{}{OWN_ANSWER}", asked.id), asked.options.iter().flatten().any(|option| option.label == answer));
-        (if !is_offered && fields.contains_key(&own) { own } else { asked.id }, ElicitationContentValue::String(answer))
+        match fields.get(&asked.id) {
+            _ if !is_offered && fields.contains_key(&own) => (own, ElicitationContentValue::String(answer)),
+            Some(ElicitationPropertySchema::Array(_)) => {
+                let chosen =
+                    if is_offered { vec![answer] } else { answer.split(',').map(|one| one.trim().into()).collect() };
+                (asked.id, ElicitationContentValue::StringArray(chosen))
+            }
+            _ => (asked.id, ElicitationContentValue::String(answer)),
+        }
     };
     (!questions.is_empty()).then(|| questions.into_iter().zip(answers).map(place).collect())
 }

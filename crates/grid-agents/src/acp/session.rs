@@ -69,6 +69,9 @@ pub async fn hold(agent: &ConnectionTo<Agent>, turn: &Turn, line: &mut Line, fol
         };
         let mut follower = follower.lock();
         follower.prompt_ended(usage);
+        if let Some(error) = follower.error.take() {
+            return Some(if names_a_limit(&error) { limited(None) } else { failed(error) });
+        }
         prompts += 1;
         // Some agents stop at a denial, since none is told its reason.
         match follower.denial.take().filter(|_| prompts < MOST_PROMPTS) {
@@ -86,9 +89,16 @@ pub async fn hold(agent: &ConnectionTo<Agent>, turn: &Turn, line: &mut Line, fol
     })
 }
 
+/// The protocol has no code for one, so most agents only pass on their provider's words.
+fn names_a_limit(said: &str) -> bool {
+    let said = said.to_lowercase();
+    ["quota", "rate limit", "429 "].iter().any(|words| said.contains(words))
+}
+
 fn end_of(error: Error, follower: &Shared) -> Option<TurnEnd> {
-    let is_limit =
-        error.data.as_ref().is_some_and(|data| data["errorKind"] == "rate_limit") || i32::from(error.code) == 429;
+    let is_limit = error.data.as_ref().is_some_and(|data| data["errorKind"] == "rate_limit")
+        || i32::from(error.code) == 429
+        || names_a_limit(&error.to_string());
     match error.code {
         _ if agent_client_protocol::is_incoming_transport_closed(&error) => None,
         _ if is_limit => Some(limited(follower.lock().limit_resets)),

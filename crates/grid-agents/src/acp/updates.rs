@@ -4,7 +4,7 @@ use std::{
     collections::HashMap,
     io,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use agent_client_protocol::v1::schema::{self, *};
@@ -13,6 +13,7 @@ use grid_core::{
     permission::Call,
     spend::{Money, Usage},
 };
+use grid_system::locked;
 use serde::Deserialize;
 
 use crate::{
@@ -27,7 +28,7 @@ pub struct Shared(pub Arc<Mutex<Follower>>);
 
 impl Shared {
     pub fn lock(&self) -> MutexGuard<'_, Follower> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 }
 
@@ -51,6 +52,8 @@ pub struct Follower {
     streamed: Usage,
     /// Why its last call was denied, until it goes on. The protocol has no room for a reason.
     pub denial: Option<String>,
+    /// Copilot says a failure as its last words, and ends the turn as usual.
+    pub error: Option<String>,
     pub limit_resets: Option<Millis>,
 }
 
@@ -71,6 +74,7 @@ impl Follower {
             tokens: None,
             streamed: Usage::default(),
             denial: None,
+            error: None,
             limit_resets: None,
         })
     }
@@ -94,6 +98,8 @@ impl Follower {
                     self.streamed += tokens_of(&used);
                 }
                 self.words += &piece.text;
+                self.error =
+                    piece.text.strip_prefix("Error: ").filter(|_| self.runtime == Runtime::Copilot).map(String::from);
                 if let Some(end) = self.words.rfind('\n') {
                     self.transcript.said(self.words.drain(..=end).as_str())?;
                 }
@@ -142,11 +148,18 @@ impl Follower {
             .iter()
             .map(|place| place.path.clone())
             .chain(["path", "filepath"].iter().filter_map(|key| Some(input[key].as_str()?.into())))
+            .chain(
+                input["directories"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|folder| Some(folder.as_str()?.into())),
+            )
             .peekable();
         let is_own =
             |path: PathBuf| self.folders.iter().any(|folder| resolved(&self.cwd.join(&path)).starts_with(folder));
-        let only_looks =
-            tool.kind == ToolKind::Read || (self.runtime == Runtime::Opencode && input.get("parentDir").is_some());
+        let only_looks = tool.kind == ToolKind::Read
+            || (self.runtime == Runtime::Opencode && input.get("parentDir").or(input.get("directories")).is_some());
         if only_looks && named.peek().is_some() && named.all(is_own) { Vec::new() } else { self.calls_of(&tool) }
     }
 
@@ -201,6 +214,8 @@ impl Follower {
     }
 
     pub fn prompt_ended(&mut self, usage: Option<schema::Usage>) {
+        // Copilot's figures run on from one prompt to the next.
+        self.tokens.take_if(|_| self.runtime == Runtime::Copilot && usage.is_some());
         let streamed = Some(std::mem::take(&mut self.streamed)).filter(|used| !used.is_zero());
         usage
             .as_ref()

@@ -217,10 +217,10 @@ impl<'a> Conversation<'a> {
             self.line.reports.send(Report::Answer(result.result.unwrap_or_default()));
             return is_last.then_some(TurnEnd::Completed);
         }
-        let is_limited = result.api_error.as_deref() == Some("usage_limit_reached");
-        Some(match self.limit_resets.filter(|_| result.api_error_status == Some(429)) {
-            None if !is_limited => failed(result.result.unwrap_or_else(|| result.errors.join("; "))),
-            until => limited(until),
+        let is_too_many = result.api_error_status == Some(429);
+        Some(match is_too_many || result.api_error.as_deref() == Some("usage_limit_reached") {
+            true => limited(self.limit_resets.filter(|_| is_too_many)),
+            false => failed(result.result.unwrap_or_else(|| result.errors.join("; "))),
         })
     }
 }

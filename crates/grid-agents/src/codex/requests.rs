@@ -3,13 +3,14 @@
 use std::{
     collections::HashMap,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use grid_core::{
     permission::{Call, Ruling},
     question::Topic,
 };
+use grid_system::locked;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -40,7 +41,7 @@ pub struct Answerer {
 
 impl Answerer {
     pub fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.seen)
     }
 
     /// What no rule covers is left for Codex, which asks unless the user's own rules allow it.

@@ -1,7 +1,6 @@
 //! One turn's exchange with Codex's app-server.
 
 use std::{
-    fs::File,
     io::{self, Read},
     time::Duration,
 };
@@ -29,8 +28,6 @@ use crate::{
 };
 
 const TIME_TO_INTERRUPT: Duration = Duration::from_secs(1);
-/// As much as Codex itself would read.
-const INSTRUCTIONS_CAP_BYTES: u64 = 32 << 10;
 
 pub struct Thread<'a> {
     turn: &'a Turn,
@@ -51,22 +48,23 @@ pub struct Thread<'a> {
     limit_resets: Option<Millis>,
 }
 
+fn is_limit(error: &Value) -> bool {
+    matches!(error.as_str(), Some("usageLimitExceeded" | "rateLimitExceeded"))
+        || error["responseTooManyFailedAttempts"]["httpStatusCode"] == 429
+}
+
 fn options(turn: &Turn) -> Value {
     let cwd = &turn.worktrees[0];
     // Trusted, the worktree's own .codex/ could grant anything. Untrusted, its AGENTS.md is not read, so Grid passes that on.
     let projects = Map::from_iter(
         turn.worktrees.iter().map(|path| (path.display().to_string(), json!({ "trust_level": "untrusted" }))),
     );
-    let (notes, mut instructions) = (resolved(&cwd.join("AGENTS.md")), Vec::new());
-    if notes.starts_with(cwd) && notes.is_file() {
-        let _ = File::open(notes).and_then(|file| file.take(INSTRUCTIONS_CAP_BYTES).read_to_end(&mut instructions));
-    }
     let mut config =
         json!({ "projects": projects, "features.default_mode_request_user_input": true, "agents.enabled": false });
     turn.choice.effort.inspect(|effort| config["model_reasoning_effort"] = json!(effort));
     json!({
         "cwd": cwd, "model": turn.choice.model, "approvalPolicy": "untrusted", "approvalsReviewer": "user", "sandbox": "danger-full-access",
-        "developerInstructions": (!instructions.is_empty()).then(|| String::from_utf8_lossy(&instructions)), "config": config,
+        "developerInstructions": crate::instructions::read(cwd, "AGENTS.md"), "config": config,
     })
 }
 
@@ -255,7 +253,7 @@ impl<'a> Thread<'a> {
             Notice::TurnOver { thread_id, .. } if thread_id != self.id => {}
             Notice::TurnOver { turn: TurnOver { status, error }, .. } => {
                 return Ok(Some(match error {
-                    Some(error) if error.codex_error_info == "usageLimitExceeded" => limited(self.limit_resets),
+                    Some(error) if is_limit(&error.codex_error_info) => limited(self.limit_resets),
                     Some(error) => failed(error.message),
                     None if status == "completed" => TurnEnd::Completed,
                     None => failed(format!("Codex's turn was {status}")),

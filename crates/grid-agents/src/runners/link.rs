@@ -6,7 +6,7 @@ use std::{
     fs::File,
     path::{Path, PathBuf},
     process::Stdio,
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
@@ -14,6 +14,7 @@ use grid_core::{
     Refusal, Runtime,
     place::{Runner, RunnerKind},
 };
+use grid_system::locked;
 
 use crate::{Environment, Launch, Launcher, Program, launcher::Process, logs::append_to, supervisor::ON_RUNNER, tail};
 
@@ -21,11 +22,11 @@ const TIME_TO_CONNECT: Duration = Duration::from_secs(40);
 const PROGRAMS_VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Nobody is there to answer a prompt, and no key of the user's may be lent to the host.
 #[rustfmt::skip]
-const OPTIONS: [&str; 8] = [
+const OPTIONS: [&str; 9] = [
     "-oBatchMode=yes", "-oConnectTimeout=20", "-oServerAliveInterval=15", "-oForwardAgent=no", "-oForwardX11=no", "-oControlPersist=no",
-    "-oRemoteCommand=none", "-oLogLevel=ERROR",
+    "-oRemoteCommand=none", "-oLogLevel=ERROR", "-oClearAllForwardings=yes",
 ];
-/// Prints its folder, platform and login PATH, and then what of `$3` is missing. The first line may be a shell's greeting.
+/// Prints its folder, platform and login PATH, and then what of `$3` is missing.
 const SURVEY: &str = r#"set -e; umask 077; root=${1:-$HOME/.grid-runner}/$2; mkdir -p "$root/bin"; cd "$root"; rm -f daemon.sock
 PATH=$("${SHELL:-sh}" -lc 'printf "\n%s\n" "$PATH"' 2>/dev/null </dev/null | tail -n 1):$PATH
 echo; pwd -P; uname -sm; echo "$PATH"; for tool in $3; do command -v "$tool" >/dev/null || printf '%s ' "$tool"; done; echo ."#;
@@ -62,7 +63,11 @@ impl Link {
             .sh(launcher, SURVEY, &[&chosen.to_string_lossy(), &format!("{id}-{}", runner.name), tools], Stdio::null())
             .await?;
         let lines: Vec<_> = said.lines().collect();
-        let [.., root, platform, path, missing] = lines[..] else { return Err(link.fault(&said)) };
+        let [ref greeting @ .., root, platform, path, missing] = lines[..] else { return Err(link.fault(&said)) };
+        if let Some(line) = greeting.iter().find(|line| !line.is_empty()) {
+            let message = format!("the shell on {} prints `{line}` before each command, which breaks git", runner.name);
+            return Err(Refusal::contract(message, "have its start-up files print only in an interactive shell"));
+        }
         if missing != "." {
             return Err(Refusal::contract(
                 format!("{} lacks {}", runner.name, missing.trim_end_matches([' ', '.'])),
@@ -166,14 +171,9 @@ impl Link {
         let control = self.folder.join(self.control());
         let log = control.with_extension("log");
         let _ = [&control, &log].map(std::fs::remove_file);
-        let forward = [
-            "-N".into(),
-            "-oExitOnForwardFailure=yes".into(),
-            format!("-R{}:127.0.0.1:{port}", self.socket().display()),
-            host.clone(),
-        ];
+        let rest = ["-N".into(), host.clone()];
         let launch =
-            Launch { argv: self.ssh("yes").into_iter().chain(forward).map(Into::into).collect(), ..self.launch(&[""]) };
+            Launch { argv: self.ssh("yes").into_iter().chain(rest).map(Into::into).collect(), ..self.launch(&[""]) };
         let master =
             append_to(&log).and_then(|log| launcher.spawn(&launch, [Stdio::null(), Stdio::null(), log.into()]));
         *self.master() = Some(master.map_err(|error| self.fault(&error.to_string()))?);
@@ -184,11 +184,15 @@ impl Link {
             }
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
-        Ok(())
+        // Asked for apart, so that the forwards in the user's own config are neither made nor needed.
+        let (control, forward) =
+            (format!("-oControlPath={}", self.control()), format!("-R{}:127.0.0.1:{port}", self.socket().display()));
+        let argv = ["ssh", "-F", "/dev/null", &control, "-O", "forward", &forward, host].map(Into::into).into();
+        launcher.output(&Launch { argv, ..launch }, Stdio::null()).await.map(drop).map_err(|cause| self.fault(&cause))
     }
 
     fn master(&self) -> std::sync::MutexGuard<'_, Option<Process>> {
-        self.master.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.master)
     }
 
     pub(super) fn is_open(&self) -> bool {

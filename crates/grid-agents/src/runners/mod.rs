@@ -5,10 +5,11 @@ mod link;
 use std::{
     collections::{BTreeMap, HashMap},
     hash::{DefaultHasher, Hash, Hasher},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use grid_core::{Refusal, place::Runner};
+use grid_system::locked;
 
 use crate::{Launcher, Slot, Slots};
 pub use link::Link;
@@ -33,10 +34,6 @@ pub struct Lease {
     pub number: usize,
     known: Arc<Known>,
     _slot: Slot,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Drop for Lease {

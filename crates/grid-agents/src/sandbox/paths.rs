@@ -1,15 +1,33 @@
-//! What a sandbox hides and lets be written in the home folder. Each path is from there.
+//! What a sandbox shows, hides and lets be written in the home folder. Each path is from there.
 
 use grid_core::Runtime;
 
-/// Keys, credentials, shell files that often export some, and browsers, which hold the board's token.
+#[rustfmt::skip]
+pub const TOOLCHAINS: &[&str] = &[
+    ".cargo", ".rustup", ".nvm", ".volta", ".fnm", ".bun", ".deno", ".yarn", ".node", ".pyenv", ".conda", ".rye", ".virtualenvs", ".rbenv",
+    ".rvm", ".gem", ".asdf", ".tool-versions", ".sdkman", ".jdks", ".dotnet", ".ghcup", ".opam", ".nix-profile", ".agents", ".opencode", "go", "sdk",
+    ".local/bin", ".local/lib", ".local/include", ".local/pipx", ".local/state/nix", ".local/state/mise", ".local/share/mise", ".local/share/uv",
+    ".local/share/pnpm", ".local/share/fnm", ".local/share/pipx", ".local/share/virtualenvs", ".local/share/gem", ".local/share/claude",
+    ".local/share/fonts", ".config/mise", ".config/go", ".config/git", ".config/opencode", ".gitignore", ".gitignore_global", ".gitattributes",
+];
+
+/// These are shown less any line with one of the [`CREDENTIAL_WORDS`].
+#[rustfmt::skip]
+pub const TOOL_SETTINGS: &[&str] = &[
+    ".config/git/config", ".npmrc", ".config/pnpm/rc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".pip/pip.conf", ".config/pip/pip.conf",
+    ".config/uv/uv.toml", ".condarc", ".m2/settings.xml", ".gradle/gradle.properties",
+];
+pub const CREDENTIAL_WORDS: &[&str] =
+    &["_auth", "npmauth", "token", "password", "passphrase", "secret", "apikey", "api_key", "extraheader"];
+pub const SAFE_COPIES: &str = ".local/state/grid/sandbox";
+
+/// These stay hidden even where `PATH` or a variable leads into them, or they are links to somewhere that is shown.
 #[rustfmt::skip]
 pub const SECRETS: &[&str] = &[
-    ".grid", ".grid-runner", ".ssh", ".gnupg", ".git-credentials", ".git-credential-cache", ".cache/git", ".netrc", ".pypirc", ".aws",
-    ".azure", ".kube", ".docker", ".password-store", ".vault-token", ".env", ".envrc", ".config/gh", ".config/glab-cli", ".config/hub",
-    ".config/git/credentials", ".config/gcloud", ".config/op", ".config/fish", ".local/share/keyrings", ".bashrc", ".bash_profile",
-    ".profile", ".zshrc", ".zshenv", ".zprofile", ".bash_history", ".zsh_history", ".Xauthority", ".mozilla", ".config/mozilla",
-    ".config/chromium", ".config/google-chrome", ".config/BraveSoftware", ".config/microsoft-edge", "snap", ".var", ".claude.json",
+    ".grid", ".grid-runner", ".ssh", ".gnupg", ".git-credentials", ".netrc", ".pypirc", ".aws", ".azure", ".kube", ".docker", ".password-store",
+    ".config/gcloud", ".gem/credentials", ".cache/git", ".cache/huggingface/token", ".cache/huggingface/stored_tokens", ".claude.json", "snap",
+    // OpenCode writes this as it starts, which it can if the file is left out.
+    ".config/opencode/.gitignore",
 ];
 pub const CARGO_SECRETS: [&str; 2] = ["credentials.toml", "credentials"];
 
@@ -21,7 +39,7 @@ pub const CACHES: &[&str] = &[
 ];
 pub const CARGO_CACHES: [&str; 5] = ["registry/", "git/", ".package-cache", ".package-cache-mutate", ".global-cache"];
 
-/// An agent's own folder. It keeps what it writes under `kept`, can only read its [`SETTINGS`], and sees nothing else there.
+/// An agent's own folder. It keeps what it writes under `kept`, can only read its [`AGENT_SETTINGS`], and sees nothing else there.
 pub struct State {
     pub runtime: Runtime,
     pub folder: &'static str,
@@ -32,7 +50,7 @@ pub struct State {
 
 #[rustfmt::skip]
 pub const STATES: [State; 6] = [
-    State { runtime: Runtime::Claude, folder: ".claude", variable: "CLAUDE_CONFIG_DIR", kept: &["projects/", "tasks/", ".credentials.json"] },
+    State { runtime: Runtime::Claude, folder: ".claude", variable: "CLAUDE_CONFIG_DIR", kept: &["tasks/", ".credentials.json"] },
     State { runtime: Runtime::Codex, folder: ".codex", variable: "CODEX_HOME", kept: &["sessions/", "auth.json"] },
     State { runtime: Runtime::Gemini, folder: ".gemini", variable: "", kept: &["tmp/", "oauth_creds.json", "projects.json"] },
     State { runtime: Runtime::Qwen, folder: ".qwen", variable: "", kept: &["tmp/", "projects/", "oauth_creds.json"] },
@@ -41,7 +59,7 @@ pub const STATES: [State; 6] = [
 ];
 
 #[rustfmt::skip]
-pub const SETTINGS: &[&str] = &[
+pub const AGENT_SETTINGS: &[&str] = &[
     "settings.json", "config.toml", "config.json", "mcp-config.json", ".claude.json", ".env", "hooks", "hooks.json", "rules", "skills",
     "agents", "commands", "plugins", "extensions", "local", "packages", "CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN.md",
 ];

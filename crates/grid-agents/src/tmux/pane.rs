@@ -34,6 +34,7 @@ use crate::{
     transcript::Transcript,
 };
 
+const HOOK_TEXT_CAP_BYTES: usize = 9000;
 /// After this, a window that has not started is taken to show a dialog, such as one about trust or signing in.
 const TIME_TO_START: Duration = Duration::from_secs(10);
 const TIME_TO_TAKE_MESSAGE: Duration = Duration::from_secs(30);
@@ -270,10 +271,16 @@ impl<'a> Pane<'a> {
         let answers = BTreeMap::deserialize(&ended.tool_input["answers"]).unwrap_or_default();
         self.settle(|dialog| dialog.tool.as_ref().is_none_or(is_its_own), answers).await;
         self.transcript.returned(printed)?;
-        if self.mail.is_empty() {
+        // Claude Code shows only the start of a longer text, so the rest waits for the next call or turn.
+        let sizes = self.mail.iter().scan(0, |size, text| {
+            *size += text.len() + 2;
+            Some(*size)
+        });
+        let fitting = sizes.take_while(|size| *size <= HOOK_TEXT_CAP_BYTES).count();
+        let mail = Vec::from_iter(self.mail.drain(..fitting));
+        if mail.is_empty() {
             return Ok(json!({}));
         }
-        let mail = std::mem::take(&mut self.mail);
         mail.iter().for_each(|_| self.line.reports.send(Report::Read));
         self.transcript.told(&mail.join("\n"))?;
         Ok(

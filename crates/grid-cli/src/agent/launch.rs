@@ -9,6 +9,7 @@ use std::{
 
 use grid_agents::{Environment, Launch, tail};
 use grid_core::Refusal;
+use grid_core::text::folder_name;
 use grid_standing::{Agent, Project, Workspace};
 use serde::Serialize;
 
@@ -87,10 +88,6 @@ fn tmux(args: impl IntoIterator<Item = impl Into<OsString>>) -> Result<String, R
 /// tmux changes some characters of a name, and reads `#` as the start of a command.
 fn plain(name: &str) -> String {
     name.replace(|c: char| !c.is_alphanumeric() && !" -".contains(c), "_")
-}
-
-fn folder_name(folder: &Path) -> String {
-    folder.file_name().unwrap_or_default().display().to_string()
 }
 
 struct Session<'a> {

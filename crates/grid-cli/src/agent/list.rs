@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::{
     context::{Context, current_folder},
-    output::{BOLD, Done, PLAIN},
+    output::{BOLD, Done, PLAIN, Text},
 };
 
 #[derive(Serialize)]
@@ -16,7 +16,9 @@ struct Listing {
     project: String,
     agents: Vec<Listed>,
     teams: BTreeMap<String, Vec<String>>,
-    /// The mistakes that keep an agent or a team from running.
+    /// The members that a team lacks.
+    warnings: Vec<String>,
+    /// The mistakes that keep an agent from running.
     problems: Vec<String>,
 }
 
@@ -38,8 +40,8 @@ pub fn project() -> Result<Project, Refusal> {
 pub fn run(cx: &Context) -> Done {
     let project = project()?;
     let teams = project.file.teams.clone().unwrap_or_default();
-    let problems = teams.keys().filter_map(|team| Some(project.team(team).err()?.message)).collect();
-    let mut listing = Listing { project: project.name(), agents: Vec::new(), teams, problems };
+    let warnings = teams.keys().filter_map(|team| Some(project.team(team).err()?.message)).collect();
+    let mut listing = Listing { project: project.name(), agents: Vec::new(), teams, warnings, problems: Vec::new() };
     for folder in project.agent_folders() {
         match Definition::read(&folder) {
             Ok(Definition { name, file, folder, .. }) => listing.agents.push(Listed {
@@ -52,26 +54,20 @@ pub fn run(cx: &Context) -> Done {
             Err(refusal) => listing.problems.push(refusal.message),
         }
     }
-    if listing.problems.is_empty() || !cx.output.json {
-        cx.answer(&listing, |text| {
-            text.add(BOLD, &listing.project).line("");
-            let row = |agent: &Listed| {
-                [
-                    (BOLD, agent.name.clone()),
-                    (PLAIN, if agent.running { "running" } else { "stopped" }.into()),
-                    (PLAIN, one_line(&agent.description)),
-                ]
-            };
-            text.table(&Vec::from_iter(listing.agents.iter().map(row)));
-            listing
-                .teams
-                .iter()
-                .for_each(|(team, members)| _ = text.line(format!("team {team}: {}", members.join(", "))));
-        })?;
-    }
-    if listing.problems.is_empty() {
-        Ok(())
-    } else {
-        Err(cx.output.with_data(&listing, Refusal::contract(listing.problems.join("\n"), "correct each line")))
-    }
+    let refusal =
+        (!listing.problems.is_empty()).then(|| Refusal::contract(listing.problems.join("\n"), "correct each line"));
+    let word = |text: &mut Text| {
+        text.add(BOLD, &listing.project).line("");
+        let row = |agent: &Listed| {
+            [
+                (BOLD, agent.name.clone()),
+                (PLAIN, if agent.running { "running" } else { "stopped" }.into()),
+                (PLAIN, one_line(&agent.description)),
+            ]
+        };
+        text.table(&Vec::from_iter(listing.agents.iter().map(row)));
+        listing.teams.iter().for_each(|(team, members)| _ = text.line(format!("team {team}: {}", members.join(", "))));
+        listing.warnings.iter().for_each(|warning| _ = text.labelled("note", warning));
+    };
+    cx.output.conclude(&listing, word, refusal)
 }

@@ -26,21 +26,32 @@ pub enum Verb {
     #[command(alias = "ls")]
     List,
     /// Find agents on the network by skill or description
-    Search { words: Vec<String> },
+    Search {
+        /// With none, every agent is listed
+        words: Vec<String>,
+    },
     /// Send an agent a task
     Send(tasks::Send),
     /// List tasks, the newest first
     Tasks(tasks::List),
     /// Show a task with its messages
-    Task { id: i64 },
+    Task {
+        /// Its number, from grid agent tasks
+        id: i64,
+    },
     /// Follow a task up
     Reply {
+        /// Its number, from grid agent tasks
         id: i64,
+        /// What to say
         #[arg(required = true)]
         text: Vec<String>,
     },
     /// Cancel a task, and those that it sent
-    Cancel { id: i64 },
+    Cancel {
+        /// Its number, from grid agent tasks
+        id: i64,
+    },
     /// Open, read and post to rooms
     #[command(subcommand)]
     Room(rooms::Verb),
@@ -50,7 +61,11 @@ pub enum Verb {
     /// Make a code that lets someone else's agent join
     Invite,
     /// Take an agent off the network
-    Rm { name: String },
+    #[command(alias = "remove")]
+    Rm {
+        /// The agent's name
+        name: String,
+    },
 }
 
 impl Verb {

@@ -10,20 +10,28 @@ use crate::{
 #[derive(clap::Subcommand)]
 pub enum Verb {
     /// List the rooms, with their members
+    #[command(alias = "list")]
     Ls,
     /// Open a room
     New {
+        /// The room's name
         room: String,
+        /// The agents' names
         members: Vec<String>,
         /// Let any agent join
         #[arg(long)]
         public: bool,
     },
     /// Show a room's last messages
-    Show { room: String },
+    Show {
+        /// The room's name
+        room: String,
+    },
     /// Say something to a room's members
     Post {
+        /// The room's name
         room: String,
+        /// What to say
         #[arg(required = true)]
         text: Vec<String>,
     },

@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long)]
     autonomous: bool,
     /// End a session after this long without a message [default: 300]
-    #[arg(long, value_name = "SECS")]
+    #[arg(long, value_name = "SECONDS")]
     idle_timeout: Option<u32>,
     /// Log each tool call's ruling too
     #[arg(long)]
@@ -58,11 +58,15 @@ pub fn run(cx: &Context, args: Args) -> Done {
     }
     let show = move |Note { line, detail }| {
         let mut text = Text::default();
-        text.add(DIM, &timestamp(grid_store::now())).add(PLAIN, " ").line(line.replace('\n', "\n  "));
+        text.add(DIM, &timestamp(grid_system::now())).add(PLAIN, " ").line(line.replace('\n', "\n  "));
         cut(&detail, SHOWN_BYTES).lines().filter(|_| is_viewed).for_each(|line| _ = text.add(DIM, "  │ ").line(line));
         text.print();
     };
     let (is_autonomous, idle_seconds, is_debugging) = (args.autonomous, args.idle_timeout, args.debug);
-    let options = Options { address, invitation, is_autonomous, idle_seconds, is_debugging, grid: this_program()? };
+    let is_confined =
+        grid_agents::Sandbox::is_used(cx.projects()?.settings(None).sandbox, grid_agents::Sandbox::fault())?;
+    let hidden = is_confined.then(|| cx.own_folders());
+    let options =
+        Options { hidden, address, invitation, is_autonomous, idle_seconds, is_debugging, grid: this_program()? };
     block_on(grid_standing::run(agent, options, show))?
 }

@@ -11,12 +11,15 @@ use crate::{
 #[derive(clap::Subcommand)]
 pub enum Verb {
     /// List the schedules, with when each is next due
+    #[command(alias = "list")]
     Ls,
     /// Add a schedule
     Add {
+        /// The agent's name
         agent: String,
         /// Five fields, such as '0 9 * * 1-5'
         cron: String,
+        /// What it is sent each time
         #[arg(required = true)]
         task: Vec<String>,
         /// Such as Europe/Paris [default: UTC]
@@ -24,11 +27,21 @@ pub enum Verb {
         timezone: Option<String>,
     },
     /// Stop a schedule for now
-    Pause { id: i64 },
+    Pause {
+        /// Its number, from grid agent schedule ls
+        id: i64,
+    },
     /// Start a paused schedule again
-    Resume { id: i64 },
+    Resume {
+        /// Its number, from grid agent schedule ls
+        id: i64,
+    },
     /// Remove a schedule
-    Rm { id: i64 },
+    #[command(alias = "remove")]
+    Rm {
+        /// Its number, from grid agent schedule ls
+        id: i64,
+    },
 }
 
 impl Verb {

@@ -18,6 +18,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Send {
+    /// The agent's name
     agent: String,
     /// With -, it is read from standard input
     #[arg(required = true)]
@@ -26,7 +27,7 @@ pub struct Send {
     #[arg(long)]
     wait: bool,
     /// Give up waiting after this long
-    #[arg(long, value_name = "SECS", default_value_t = 600, requires = "wait")]
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, requires = "wait")]
     timeout: u64,
     /// Sending again with the same key sends nothing
     #[arg(long)]
@@ -38,6 +39,7 @@ pub struct List {
     /// open, answered, failed or cancelled
     #[arg(long)]
     status: Option<TaskStatus>,
+    /// List at most this many
     #[arg(long, value_name = "N", default_value_t = 20)]
     limit: u32,
 }

@@ -15,6 +15,7 @@ use crate::{
 pub struct Message {
     #[command(flatten)]
     pub which: OneCard,
+    /// What to say
     #[arg(required = true)]
     pub text: Vec<String>,
 }

@@ -1,9 +1,9 @@
 //! `grid card attention add`
 
 use grid_api::AddAttention;
-use grid_core::{CardRef, review::Severity};
+use grid_core::review::Severity;
 
-use crate::{context::Context, output::Done};
+use crate::{context::Context, output::Done, which::Which};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -14,9 +14,8 @@ pub enum Verb {
         severity: Severity,
         /// One plain sentence of at most 100 characters
         headline: String,
-        /// The card, if this is not its session or worktree
-        #[arg(value_name = "REF")]
-        card: Option<CardRef>,
+        #[command(flatten)]
+        which: Which,
         /// What the owner needs to know
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         detail: String,
@@ -25,8 +24,8 @@ pub enum Verb {
 
 impl Verb {
     pub fn run(self, cx: &Context) -> Done {
-        let Verb::Add { severity, headline, card, detail } = self;
-        let added = cx.call(&AddAttention { card: cx.card(card)?, severity, headline, detail })?;
+        let Verb::Add { severity, headline, which, detail } = self;
+        let added = cx.call(&AddAttention { card: cx.card(which.typed())?, severity, headline, detail })?;
         cx.answer(&added, |text| {
             _ = text.line(format!("{} · needs your eyes · [{severity}] {}", added.card, added.item.headline))
         })

@@ -26,6 +26,7 @@ pub enum Verb {
     /// File a card into Inbox
     New(new::Args),
     /// List cards, with what each waits on
+    #[command(alias = "list")]
     Ls(list::Args),
     /// Find the cards that have every one of these words
     Search(list::SearchArgs),
@@ -81,6 +82,7 @@ pub enum Verb {
         image: std::path::PathBuf,
     },
     /// Take a card that has no worktree off the board
+    #[command(alias = "remove")]
     Rm(OneCard),
     /// Open a card's worktree in your editor
     Open(OneCard),

@@ -51,13 +51,12 @@ pub fn doctor(cx: &Context) -> Done {
     let faults = report.tools.iter().filter(|tool| tool.required);
     let faults: Vec<_> =
         faults.filter_map(|tool| Some(format!("{} is {}", tool.name, tool.problem.as_ref()?))).collect();
-    if faults.is_empty() || !cx.output.json {
-        cx.answer(&report, |text| word(&report, text))?;
-    }
-    if faults.is_empty() {
-        return Ok(());
-    }
-    Err(Refusal::failure(faults.join("; "), "install what is required, put it on PATH, then grid restart"))
+    let fix = "install what is required, put it on PATH, then grid restart";
+    cx.output.conclude(
+        &report,
+        |text| word(&report, text),
+        (!faults.is_empty()).then(|| Refusal::failure(faults.join("; "), fix)),
+    )
 }
 
 fn word(report: &Report, text: &mut Text) {

@@ -43,7 +43,7 @@ impl Verb {
         ];
         let unit = config.join("systemd/user/gridd.service");
         home.create().map_err(|error| Refusal::file(&home.root, error))?;
-        grid_store::write_shared(&unit, lines.join("\n"))?;
+        grid_system::write_shared(&unit, lines.join("\n"))?;
         cx.answer(&serde_json::json!({ "unit": unit }), |text| {
             text.line(format!("wrote {}", unit.display()));
             text.labelled("next", "grid stop; systemctl --user daemon-reload && systemctl --user enable --now gridd && loginctl enable-linger");

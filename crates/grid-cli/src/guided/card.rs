@@ -32,7 +32,7 @@ pub enum Verb {
         #[command(flatten)]
         which: Which,
         /// A folder that is new or empty [default: the card's slug]
-        #[arg(long, value_name = "FOLDER")]
+        #[arg(long = "out", value_name = "FOLDER")]
         to: Option<PathBuf>,
     },
     /// Move a card to Close, through the gates

@@ -32,5 +32,5 @@ pub fn write_missing(root: &Path, files: Vec<(String, String)>) -> Result<Vec<Pa
         .into_iter()
         .map(|(name, text)| (root.join(name), text))
         .filter(|(path, _)| path.symlink_metadata().is_err());
-    missing.map(|(path, text)| grid_store::write_shared(&path, text).map(|()| path)).collect()
+    missing.map(|(path, text)| grid_system::write_shared(&path, text).map(|()| path)).collect()
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use grid_api::ShowCard;
+use grid_context::{Catalog, SKILL_FILE};
 use grid_core::{
     Refusal,
     guard::{CANONICAL, Changed},
@@ -36,16 +37,20 @@ fn violations(cx: &Context, staged: bool) -> Result<Vec<String>, Refusal> {
     let card = which::active(cx).and_then(|card| cx.read(&ShowCard { card }).ok()).map(|page| page.reply.summary.card);
     // A clone that is no project here has no cards to ask for.
     let files: Vec<_> = files?.into_iter().filter(|file| is_project || file.starts_with(CANONICAL)).collect();
-    Ok(grid_core::guard::violations(Changed {
+    let skills = Vec::from_iter(files.iter().map(|file| root.join(file)).filter(|file| file.ends_with(SKILL_FILE)));
+    let faults = if skills.is_empty() { Vec::new() } else { Catalog::scan(&root).lint() };
+    let faults = faults.into_iter().filter(|fault| fault.is_error && skills.contains(&fault.path));
+    let violations = grid_core::guard::violations(Changed {
         files: &files,
         has_canon: !canon.is_empty(),
         card: card.map(|card| (card.slug, card.stage)),
         is_worktree: cx.card_working_in(&root).is_some(),
-    }))
+    });
+    Ok(faults.map(|fault| format!("{}: {}", fault.path.display(), fault.message)).chain(violations).collect())
 }
 
 fn refusal(violations: &[String]) -> Option<Refusal> {
-    let fix = "do the work on a card: grid card new \"<title>\" --stage doing, then grid workflow next";
+    let fix = "mend that, or do the work on a card: grid card use <ref>, or grid card new \"<title>\" --stage doing";
     (!violations.is_empty()).then(|| Refusal::failure(violations.join("\n"), fix))
 }
 

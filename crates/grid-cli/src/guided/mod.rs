@@ -14,5 +14,5 @@ pub mod workflow;
 
 /// An id that the same proposal always gets.
 fn id_of(prefix: &str, content: &str) -> String {
-    format!("{prefix}-{}", grid_store::digest(content.as_bytes()).0[..8].to_uppercase())
+    format!("{prefix}-{}", grid_system::digest(content.as_bytes()).0[..8].to_uppercase())
 }

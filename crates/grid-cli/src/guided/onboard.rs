@@ -13,6 +13,7 @@ use crate::{
     daemon,
     knowledge::root,
     output::Done,
+    which,
 };
 
 const TITLE: &str = "Draft the canonical docs";
@@ -23,7 +24,8 @@ const MARK: &str = "<!-- grid -->";
 const BLOCK: &str = "## Grid\n\n\
     - Run `grid workflow next` before you decide what to do, and `grid prompt show` before you do it.\n\
     - Work on one card at a time, in its worktree. `grid card use <ref>` chooses it.\n\
-    - If you are stopped, run `grid workflow explain`. Approving is the owner's.\n\
+    - If you are stopped, run `grid workflow explain`, and on drift `grid workflow reconcile`. Approving is the owner's.\n\
+    - Find what is known with `grid skills search <words>`. After a compaction, run `grid recover`.\n\
     - Change docs/canonical/ only on a card.\n";
 
 pub fn run(cx: &Context) -> Done {
@@ -31,10 +33,13 @@ pub fn run(cx: &Context) -> Done {
     let root = root();
     let project = cx.call(&Init { path: root.clone(), name: None, join: false })?.project.name;
     let card = docs::in_folder(&root, CANONICAL).is_empty().then(|| draft(cx, &root, project)).transpose()?;
+    if let Some(card) = card.as_ref().filter(|_| which::in_use(cx).is_none()) {
+        which::mark_in_use(cx, &card.slug)?;
+    }
     let named = ["CLAUDE.md", "AGENTS.md"].map(|name| root.join(name));
     let guide = named.iter().find_map(|path| path.canonicalize().ok()).unwrap_or(named[1].clone());
     let own = if guide.exists() {
-        grid_store::read_text(&guide).map_err(|error| Refusal::file(&guide, error))?
+        grid_system::read_text(&guide).map_err(|error| Refusal::file(&guide, error))?
     } else {
         String::new()
     };
@@ -49,7 +54,7 @@ pub fn run(cx: &Context) -> Done {
                 "\n\n"
             }
         );
-        grid_store::write_shared(
+        grid_system::write_shared(
             &guide,
             own.clone() + &block.replace('\n', if own.contains("\r\n") { "\r\n" } else { "\n" }),
         )?;
@@ -90,7 +95,7 @@ fn draft(cx: &Context, root: &Path, project: String) -> Result<CardView, Refusal
     let readme = files
         .iter()
         .find(|name| name.to_lowercase().starts_with("readme"))
-        .and_then(|name| grid_store::read_text(&root.join(name)).ok());
+        .and_then(|name| grid_system::read_text(&root.join(name)).ok());
     write_missing(worktree, docs::drafts(&Survey { readme: readme.unwrap_or_default(), files, commands: commands? }))?;
     Ok(cx.call(&Finish { card: named, note: NOTE.into() })?.summary.card)
 }

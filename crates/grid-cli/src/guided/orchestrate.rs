@@ -192,7 +192,7 @@ impl Verb {
                 let path = path_of(root, &id);
                 // One that is there may have been edited.
                 if !path.exists() {
-                    grid_store::write_shared(&path, format!("{:#}\n", json!(proposal)))?;
+                    grid_system::write_shared(&path, format!("{:#}\n", json!(proposal)))?;
                 }
                 cx.answer(&json!({ "id": id, "path": path, "proposal": proposal }), |text| {
                     text.table(&Vec::from_iter(

@@ -63,7 +63,7 @@ pub fn export(cx: &Context, page: &CardPage, to: Option<PathBuf>) -> Done {
     ];
     let files: Vec<_> =
         files.into_iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| (folder.join(name), text)).collect();
-    files.iter().try_for_each(|(path, text)| grid_store::write_shared(path, text))?;
+    files.iter().try_for_each(|(path, text)| grid_system::write_shared(path, text))?;
     let paths: Vec<_> = files.iter().map(|(path, _)| path).collect();
     cx.answer(&json!({ "folder": folder, "files": paths }), |text| {
         paths.iter().for_each(|path| _ = text.line(path.to_string_lossy()))

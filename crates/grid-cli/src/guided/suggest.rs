@@ -30,11 +30,18 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Verb {
     /// List cards to start and to file; bare grid suggest does the same
+    #[command(alias = "list")]
     Ls,
     /// Start or file the card that a suggestion names
-    Accept { id: String },
+    Accept {
+        /// Its id, from grid suggest
+        id: String,
+    },
     /// Stop offering a suggestion
-    Dismiss { id: String },
+    Dismiss {
+        /// Its id, from grid suggest
+        id: String,
+    },
 }
 
 #[derive(Serialize)]
@@ -53,7 +60,7 @@ fn mark(cx: &Context, id: &str) -> PathBuf {
 }
 
 fn to_file(root: &Path) -> Result<Vec<(CardType, String, String)>, Refusal> {
-    let questions = clean(&grid_store::read_text(&root.join(docs::QUESTIONS)).unwrap_or_default());
+    let questions = clean(&grid_system::read_text(&root.join(docs::QUESTIONS)).unwrap_or_default());
     let questions =
         questions.lines().filter_map(|line| line.strip_prefix("- ")).filter(|line| line.trim_end().ends_with('?'));
     let mut found: Vec<_> = questions
@@ -121,7 +128,7 @@ impl Args {
         };
         let chosen = all.iter().find(|one| one.id.eq_ignore_ascii_case(id));
         let chosen = chosen.ok_or_else(|| Refusal::not_found(format!("{id} is not suggested now"), "grid suggest"))?;
-        let settle = || grid_store::write_shared(&mark(cx, &chosen.id), &chosen.title);
+        let settle = || grid_system::write_shared(&mark(cx, &chosen.id), &chosen.title);
         match (&self.verb, &chosen.card) {
             (Some(Verb::Dismiss { .. }), _) => {
                 settle().and_then(|()| cx.answer(chosen, |text| _ = text.line(format!("{} dismissed", chosen.id))))

@@ -47,7 +47,10 @@ pub enum Verb {
     /// Exit 1 if work has run ahead of its card; for git hooks and CI
     Guard(guard::Args),
     /// Report every problem in a recipe, a plan or a grid.toml
-    Check { file: PathBuf },
+    Check {
+        /// A .yaml recipe, a .json plan or a grid.toml
+        file: PathBuf,
+    },
 }
 
 #[derive(clap::Subcommand)]

@@ -96,7 +96,7 @@ impl Verb {
                 let pack = args.pack(cx)?;
                 let (state, mut data) = (State::of(&pack.root), json!(pack));
                 let path = state.folder.join("context.md");
-                state.create().and_then(|_turn| grid_store::write_durably(&path, pack.markdown()))?;
+                state.create().and_then(|_turn| grid_system::write_durably(&path, pack.markdown()))?;
                 data["path"] = json!(path);
                 cx.answer(&data, |text| {
                     word(&pack, text);

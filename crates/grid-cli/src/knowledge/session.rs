@@ -1,10 +1,10 @@
 //! `grid triggers` and `grid recover`
 
 use grid_agents::TOKEN_VARIABLE;
-use grid_api::ShowCard;
+use grid_api::{ShowBoard, ShowCard};
 use grid_context::State;
 use grid_core::{
-    Refusal,
+    Refusal, Stage,
     trigger::{Phase, instructions},
 };
 use serde_json::json;
@@ -72,11 +72,17 @@ impl Recover {
         self.done.map_or(Ok(()), |step| state.reach(step))?;
         let card =
             crate::which::active(cx).and_then(|card| cx.call(&ShowCard { card }).ok()).map(|page| page.summary.card);
+        let building = || {
+            let board = ShowBoard { project: Some(cx.project_here()?), limit: Some(10), ..ShowBoard::default() };
+            Some(cx.call(&board).ok()?.columns.into_iter().find(|column| column.stage == Stage::Doing)?.cards)
+        };
+        let cards = card.clone().map(|card| vec![card]).or_else(building).unwrap_or_default();
         let recovery = state.recovery(state.triggers()?)?;
         let mut data = json!(recovery);
         data["card"] = json!(card);
         cx.answer(&data, |text| {
-            _ = text.line(recovery.text(card.map(|card| format!("{} {} ({})", card.slug, card.title, card.stage))))
+            _ = text
+                .line(recovery.text(cards.iter().map(|card| format!("{} {} ({})", card.slug, card.title, card.stage))))
         })
     }
 }

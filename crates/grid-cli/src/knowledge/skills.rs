@@ -28,6 +28,7 @@ pub enum Verb {
     Ls,
     /// Rank skills by name, description and suggests
     Search {
+        /// What you are about to do
         #[arg(required = true)]
         words: Vec<String>,
     },
@@ -43,6 +44,7 @@ pub enum Verb {
     Links(Named),
     /// Start a skill
     New {
+        /// In lower case, with hyphens
         name: String,
         /// The module that it is about [default: the whole repository]
         #[arg(long = "in", value_name = "FOLDER")]
@@ -63,6 +65,7 @@ pub enum Verb {
     },
     /// Install programs from a registry
     Install {
+        /// From grid skills status
         #[arg(required = true)]
         names: Vec<String>,
         #[command(flatten)]
@@ -70,6 +73,7 @@ pub enum Verb {
     },
     /// Update the named programs, or all that are outdated
     Update {
+        /// From grid skills status
         names: Vec<String>,
         #[command(flatten)]
         source: registry::Source,
@@ -204,7 +208,7 @@ fn new(cx: &Context, name: &str, module: PathBuf, description: Option<String>) -
     let text = format!(
         "---\nname: {name}\ndescription: {description}\nmetadata:\n  suggests: \"{words}\"\n  links: []\n---\n\nTODO: say what to do here that the code does not show, and why.\n"
     );
-    grid_store::write_shared(&path, text)?;
+    grid_system::write_shared(&path, text)?;
     cx.answer(&json!({ "name": name, "path": path }), |text| _ = text.line(path.to_string_lossy()))
 }
 

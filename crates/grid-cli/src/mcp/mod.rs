@@ -24,7 +24,10 @@ pub enum Verb {
     /// List the tools; with --json, their schemas too
     Manifest,
     /// Register the server with an agent, for all your projects
-    Install { client: Client },
+    Install {
+        /// The agent to register with
+        client: Client,
+    },
     /// Serve a standing agent's executables as tools
     #[command(hide = true)]
     Programs { paths: Vec<std::path::PathBuf> },

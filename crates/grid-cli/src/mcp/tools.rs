@@ -15,7 +15,22 @@ use crate::context::{current_folder, running_client};
 
 /// Fields that an agent has no use for. The server fills in `cwd` and `cause`.
 #[rustfmt::skip]
-const LEFT_OUT: [&str; 12] = ["adapter", "cwd", "cause", "new_project", "overrides", "agents", "attempts", "since", "shown", "full", "key", "wait"];
+/// Codex gives up on a tool after 300.
+const LONGEST_CALL_SECONDS: u64 = 280;
+const LEFT_OUT: [&str; 12] = [
+    "adapter",
+    "cwd",
+    "cause",
+    "new_project",
+    "overrides",
+    "agents",
+    "attempts",
+    "since",
+    "shown",
+    "full",
+    "key",
+    "wait",
+];
 
 const FOR_CARDS: &str = "Grid's board. A card goes inbox, prepare, doing, review, and on. Move one to doing, work in its \
     worktree, then execution_finish with a note headed Needs your eyes, Assumptions, What changed, How to test. The owner \
@@ -71,6 +86,11 @@ fn of<R: Route>(connect: Connect) -> Tool {
     let call = move |mut arguments: JsonObject| {
         arguments.values_mut().for_each(|argument| secrets.hide_in(argument));
         arguments.extend(filled.clone());
+        if let Some(seconds) =
+            arguments.get_mut("timeout").filter(|seconds| seconds.as_u64() > Some(LONGEST_CALL_SECONDS))
+        {
+            *seconds = LONGEST_CALL_SECONDS.into();
+        }
         // Models give a card's number as a number.
         if let Some(card) = arguments.get_mut("card").filter(|card| card.is_u64()) {
             *card = card.to_string().into();

@@ -12,7 +12,7 @@ use grid_plugin_host::Package;
 use gridd::Places;
 use serde::{Deserialize, Serialize};
 
-use crate::{context::Context, output::Done};
+use crate::{context::Context, output::Done, output::Text};
 
 const OUT: &str = "plugin.wasm";
 const RUST_TARGET: &str = "wasm32-unknown-unknown";
@@ -101,7 +101,7 @@ fn rust(folder: &Path) -> Done {
         )
     })?;
     // Whole or not at all, since a daemon may be running this folder.
-    grid_store::write_durably(&folder.join(OUT), fs::read(&wasm).map_err(|error| Refusal::file(&wasm, error))?)
+    grid_system::write_durably(&folder.join(OUT), fs::read(&wasm).map_err(|error| Refusal::file(&wasm, error))?)
 }
 
 fn javascript(folder: &Path) -> Done {
@@ -116,4 +116,15 @@ fn python(folder: &Path) -> Done {
     let mut componentize = tool(folder, "componentize-py", "pip install 'componentize-py==0.25.*'")?;
     finish(componentize.args(["--wit-path", "wit", "--world", "gate", "componentize", "gate", "--output", OUT]))
         .map(drop)
+}
+
+pub fn say_if_stale(folder: &Path) {
+    let changed = |path: PathBuf| path.metadata().and_then(|file| file.modified()).ok();
+    let sources = fs::read_dir(folder.join("src")).into_iter().flatten().flatten().map(|entry| entry.path());
+    let latest = sources.chain(["gate.js", "gate.py"].map(|name| folder.join(name))).filter_map(changed).max();
+    if changed(folder.join(OUT)).is_some_and(|built| latest > Some(built)) {
+        Text::default()
+            .labelled("note", format!("its source is newer than {OUT}; run grid plugin build"))
+            .print_aside();
+    }
 }

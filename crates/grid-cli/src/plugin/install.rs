@@ -14,6 +14,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A .gridplugin file, or a plugin's folder
     pub path: PathBuf,
     /// Accept a file that no trusted key has signed, or an upgrade that asks for more
     #[arg(long)]

@@ -21,6 +21,7 @@ use crate::{
 #[command(defer = true)]
 pub enum Verb {
     /// List the gates
+    #[command(alias = "list")]
     Ls {
         /// Also show why each is trusted, its signer, and whether the signature holds
         #[arg(long)]
@@ -30,6 +31,7 @@ pub enum Verb {
     },
     /// Show a .gridplugin file, a plugin's folder or an installed plugin, and run none of it
     Inspect {
+        /// A file, a folder, or an installed plugin's name
         #[arg(value_name = "PATH|NAME")]
         plugin: PathBuf,
         #[command(flatten)]
@@ -41,13 +43,18 @@ pub enum Verb {
     Add(install::Args),
     /// Install a folder that you are editing, reloaded when it changes
     Dev {
+        /// The plugin's folder
+        #[arg(default_value = ".")]
         dir: PathBuf,
         #[command(flatten)]
         scope: Scope,
     },
     /// Uninstall a plugin
     #[command(alias = "remove")]
-    Rm { name: String },
+    Rm {
+        /// The plugin's name
+        name: String,
+    },
     /// Turn a plugin on
     Enable(Named),
     /// Turn a plugin off
@@ -56,6 +63,7 @@ pub enum Verb {
     Set {
         #[command(flatten)]
         which: Named,
+        /// From grid plugin inspect
         key: String,
         /// Give a list as several values, or as JSON
         #[arg(allow_negative_numbers = true)]
@@ -63,13 +71,17 @@ pub enum Verb {
     },
     /// List the publishers' keys that this workspace believes, believe one, or stop
     Trust {
+        /// The publisher's key to believe
         fingerprint: Option<Fingerprint>,
         /// Stop believing this key, which stops its plugins at once
         #[arg(long, value_name = "FINGERPRINT", conflicts_with = "fingerprint")]
         revoke: Option<Fingerprint>,
     },
     /// Show a plugin's latest calls, with what it logged
-    Logs { name: String },
+    Logs {
+        /// The plugin's name
+        name: String,
+    },
     /// Say which past moves a plugin would have blocked, without installing it
     Replay(trial::Replay),
     /// Start a plugin of your own
@@ -95,6 +107,7 @@ pub enum Verb {
 
 #[derive(clap::Args)]
 pub struct Folder {
+    /// The plugin's folder
     #[arg(default_value = ".")]
     dir: PathBuf,
 }
@@ -108,6 +121,7 @@ pub struct Scope {
 
 #[derive(clap::Args)]
 pub struct Named {
+    /// The plugin's name
     name: String,
     #[command(flatten)]
     scope: Scope,

@@ -21,6 +21,7 @@ pub enum Language {
 pub struct Args {
     /// A new or empty folder, whose name the plugin takes
     dir: PathBuf,
+    /// The language to write it in
     #[arg(long, default_value = "rust")]
     lang: Language,
 }

@@ -21,12 +21,26 @@ struct Packed<'a> {
 
 pub fn pack(cx: &Context, folder: &Path, key: Option<&Path>, out: Option<PathBuf>) -> Done {
     let mut package = Package::from_folder(folder)?;
+    let is_key = |name: &&PathBuf| read_named(&folder.join(name)).is_ok_and(|text| Keypair::from_pem(&text).is_ok());
+    if let Some(name) = package.manifest().files.iter().map(|name| &name.0).find(is_key) {
+        return Err(Refusal::usage(
+            format!("{} is a private key", name.display()),
+            "take it out of `files` in plugin.toml",
+        ));
+    }
+    super::build::say_if_stale(folder);
     if let Some(key) = key {
         package = package.signed_by(&Keypair::from_pem(&read_named(key)?)?);
     }
     let manifest = package.manifest();
     let path =
         Places::real(&out.unwrap_or_else(|| format!("{}-{}.gridplugin", manifest.name, manifest.version).into()))?;
+    if path.exists() && path.extension().is_none_or(|kind| kind != "gridplugin") {
+        return Err(Refusal::usage(
+            format!("{} exists, and is no .gridplugin", path.display()),
+            "name another with --out",
+        ));
+    }
     std::fs::write(&path, package.to_bytes()).map_err(|error| Refusal::file(&path, error))?;
     let packed = Packed { path, digest: package.digest(), fingerprint: package.signer().map(|signer| signer.0) };
     let signature = packed.fingerprint.as_ref().map_or("unsigned".into(), |signer| format!("signed by {signer}"));

@@ -63,6 +63,7 @@ pub fn test(cx: &Context, folder: &Path) -> Done {
     if fixtures.is_empty() {
         return Err(Refusal::usage(format!("{} has no move", path.display()), "add a [[moves]] table"));
     }
+    super::build::say_if_stale(folder);
     let (runtime, plugin) = prepared(cx, folder)?;
     for fixture in fixtures {
         let (Answer { verdict, log, .. }, fault) = runtime.block_on(fixture.run(&plugin))?;
@@ -115,13 +116,15 @@ pub fn replay(cx: &Context, Replay { path, set, scope }: Replay) -> Done {
     let mut page = cx.call(&ListMoves { after: 0 })?.moves;
     let ((runtime, plugin), workspace) = (prepared(cx, &path)?, cx.projects()?.get());
     let (package, mut replayed) = (plugin.package(), Replayed::default());
-    let setting = |typed: &String| {
-        let (key, value) = typed
-            .split_once('=')
-            .ok_or_else(|| Refusal::usage(format!("`{typed}` has no ="), "write it as --set key=value"))?;
-        Ok((key.to_owned(), package.schema().read(key, value)?))
-    };
-    let settings = set.iter().map(setting).collect::<Result<_, Refusal>>()?;
+    let mut typed = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for pair in &set {
+        let unpaired = || Refusal::usage(format!("`{pair}` has no ="), "write it as --set key=value");
+        let (key, value) = pair.split_once('=').ok_or_else(unpaired)?;
+        typed.entry(key).or_default().push(value);
+    }
+    let setting =
+        |(key, values): (&str, Vec<&str>)| Ok((key.to_owned(), package.schema().read(key, &values.join("\n"))?));
+    let settings = typed.into_iter().map(setting).collect::<Result<_, Refusal>>()?;
     package
         .schema()
         .check(&settings, false)

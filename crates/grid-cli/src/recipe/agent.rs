@@ -18,8 +18,7 @@ use crate::context::{Context, block_on, this_program};
 
 const LONGEST_STEP: Duration = Duration::from_secs(1800);
 /// Its app-server's hooks need the daemon, so its own sandbox confines it instead.
-const CODEX: &str =
-    r#"exec codex exec --sandbox workspace-write --skip-git-repo-check ${GRID_MODEL:+--model="$GRID_MODEL"} -"#;
+const CODEX_FLAGS: &str = r#"--skip-git-repo-check ${GRID_MODEL:+--model="$GRID_MODEL"} -"#;
 
 pub struct Agent {
     settings: Settings,
@@ -34,11 +33,7 @@ impl Agent {
         let project = cx.project_here().and_then(|name| projects.get().project(&name).ok().cloned());
         let (settings, rules) =
             (projects.settings(project.as_ref()), project.as_ref().map_or_else(Rule::built_in, Project::rules));
-        Ok((settings.runtime != Runtime::Manual).then_some(Self {
-            settings,
-            rules,
-            hidden: vec![cx.places.home.root.clone(), cx.workspace().root],
-        }))
+        Ok((settings.runtime != Runtime::Manual).then_some(Self { settings, rules, hidden: cx.own_folders() }))
     }
 
     pub fn required(cx: &Context) -> Result<Self, Refusal> {
@@ -100,14 +95,12 @@ impl Agent {
         let run = async {
             match self.settings.runtime {
                 Runtime::Claude | Runtime::Tmux => Claude::default().run(launcher, turn, line).await,
-                // One sandbox cannot be made inside another.
                 Runtime::Codex => {
-                    ShellCommand(CODEX.into())
-                        .run(
-                            launcher,
-                            Turn { env: Program::CODEX.env(turn.env.clone()), site: Site::default(), ..turn },
-                            line,
-                        )
+                    // Its own sandbox cannot be made inside Grid's.
+                    let own = if turn.site.sandbox.is_some() { "danger-full-access" } else { "workspace-write" };
+                    let turn = Turn { env: Program::CODEX.env(turn.env.clone()), ..turn };
+                    ShellCommand(format!("exec codex exec --sandbox {own} {CODEX_FLAGS}"))
+                        .run(launcher, turn, line)
                         .await
                 }
                 Runtime::Command => ShellCommand(self.settings.agent_command.0.clone()).run(launcher, turn, line).await,

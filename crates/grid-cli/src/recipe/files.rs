@@ -18,7 +18,7 @@ const BUNDLED: [(&str, &str); 2] =
     [("explainer", include_str!("explainer.yaml")), ("research-brief", include_str!("research-brief.yaml"))];
 
 pub fn now() -> String {
-    crate::output::timestamp(grid_store::now())
+    crate::output::timestamp(grid_system::now())
 }
 
 /// A link could lead a prompt to any file of the user's.
@@ -28,11 +28,11 @@ fn read_inside(folder: &Path, name: &str) -> Result<String, String> {
     if !path.starts_with(folder) {
         return Err("it is a link that leads out of its folder".into());
     }
-    grid_store::read_text(&path).map(|text| clean(&text)).map_err(|error| error.to_string())
+    grid_system::read_text(&path).map(|text| clean(&text)).map_err(|error| error.to_string())
 }
 
 pub fn read_recipe(file: &Path) -> Result<Recipe, Vec<String>> {
-    let text = grid_store::read_text(file).map_err(|error| vec![error.to_string()])?;
+    let text = grid_system::read_text(file).map_err(|error| vec![error.to_string()])?;
     Recipe::read(&text, |name| read_inside(&file.with_file_name(""), name))
 }
 
@@ -82,7 +82,7 @@ impl Shelf {
                 format!("see {}", self.runs_folder().display()),
             ));
         }
-        let text = grid_store::read_text(&path).map_err(|error| Refusal::file(&path, error))?;
+        let text = grid_system::read_text(&path).map_err(|error| Refusal::file(&path, error))?;
         let run: Run = serde_json::from_str(&clean(&text))
             .map_err(|error| Refusal::contract(format!("{}: {error}", path.display()), "correct that file"))?;
         Ok(run.named(id))
@@ -126,7 +126,7 @@ impl Shelf {
 }
 
 fn save(folder: &Path, run: &Run) -> Result<(), Refusal> {
-    grid_store::write_shared(&folder.join(RUN_FILE), format!("{:#}\n", serde_json::json!(run)))
+    grid_system::write_shared(&folder.join(RUN_FILE), format!("{:#}\n", serde_json::json!(run)))
 }
 
 /// A run that no other command can change meanwhile.
@@ -152,6 +152,22 @@ impl Open {
             .transpose()
             .map_err(|cause| Refusal::file(&path, cause))?;
         Ok(text.filter(|text| !text.trim().is_empty()))
+    }
+
+    /// Some of these have passed a gate, so a later step must not change them.
+    pub fn earlier_outputs(&self, step: &Step) -> Result<Vec<(Step, Option<String>)>, Refusal> {
+        let earlier = self.recipe.steps.iter().take_while(|earlier| earlier.id != step.id);
+        earlier.map(|earlier| Ok((earlier.clone(), self.output(earlier)?))).collect()
+    }
+
+    /// Returns the name of one that had changed.
+    pub fn put_back(&self, mut outputs: Vec<(Step, Option<String>)>) -> Result<Option<String>, Refusal> {
+        outputs.retain(|(step, text)| self.output(step).ok().as_ref() != Some(text));
+        for (step, text) in &outputs {
+            self.set_aside(step)?;
+            text.iter().try_for_each(|text| grid_system::write_shared(&self.folder.join(&step.output), text))?;
+        }
+        Ok(outputs.pop().map(|(step, _)| step.output))
     }
 
     /// Keeps an output that does not count, under another name.

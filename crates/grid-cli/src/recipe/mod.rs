@@ -3,16 +3,15 @@
 mod agent;
 pub mod files;
 
-use grid_agents::TOKEN_VARIABLE;
 use grid_core::{
-    Actor, Detail, Refusal, TurnEnd,
+    Detail, Refusal, TurnEnd,
     recipe::{Mode, Run, Status, Supervision},
     text::name_some,
 };
 use serde_json::json;
 
 use crate::{
-    context::{Context, is_agents_shell},
+    context::Context,
     knowledge::root,
     output::{BOLD, DIM, Done, PLAIN, Text},
 };
@@ -27,6 +26,7 @@ pub enum Verb {
     List,
     /// Start a run, and go as far as its first pause
     Run {
+        /// Its id, from grid recipe list
         recipe: String,
         /// Repeat it for each
         #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter)]
@@ -102,12 +102,7 @@ impl Verb {
             Verb::Next(which) => advance(cx, shelf, shelf.open(&which.id(shelf)?)?, 1),
             Verb::Resume(which) => advance(cx, shelf, shelf.open(&which.id(shelf)?)?, usize::MAX),
             Verb::Gate { decision, which } => {
-                let settings = cx.projects()?.settings(None);
-                if std::env::var_os(TOKEN_VARIABLE).is_some()
-                    || (is_agents_shell() && !Actor::Assistant.may_decide(&settings))
-                {
-                    return Err(Actor::Assistant.not_yours("decide a recipe's gate"));
-                }
+                cx.must_decide("decide a recipe's gate")?;
                 let mut open = shelf.open(&which.id(shelf)?)?;
                 let step = open.run.step(&open.recipe)?.clone();
                 open.run.decide_gate(decision == "approve")?;
@@ -204,7 +199,12 @@ fn have_agent_take(cx: &Context, shelf: &Shelf, open: &mut Open, step: &grid_cor
     open.set_aside(step)?;
     open.run.begin(&now());
     open.save()?;
-    match (agent.take(&shelf.0, &open.folder, step, &prompt)?, open.output(step)?) {
+    let earlier = open.earlier_outputs(step)?;
+    let end = agent.take(&shelf.0, &open.folder, step, &prompt)?;
+    match (end, open.output(step)?) {
+        _ if let Some(name) = open.put_back(earlier)? => {
+            open.run.fail(format!("the agent changed {name}, which is put back"))
+        }
         (TurnEnd::Completed, Some(_)) => open.run.complete(step, &now()),
         (TurnEnd::Completed, None) => open.run.pause(),
         (end, _) => open.run.fail(format!("the agent {end}")),

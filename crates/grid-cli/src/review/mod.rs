@@ -54,6 +54,7 @@ pub enum Verb {
     File {
         #[command(flatten)]
         which: OneCard,
+        /// As grid card diff shows it
         path: String,
         /// approve, revise, rolled-back or skip
         verdict: FileDecision,
@@ -65,8 +66,10 @@ pub enum Verb {
     Comment {
         #[command(flatten)]
         which: OneCard,
+        /// Such as src/main.rs:41
         #[arg(value_name = "PATH:LINE")]
         place: String,
+        /// What to say
         #[arg(required = true)]
         text: Vec<String>,
     },

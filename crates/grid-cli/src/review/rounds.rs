@@ -2,12 +2,11 @@
 
 use grid_api::{DecideFinding, RecordFinding, RecordVerdict, RoundReply};
 use grid_core::{
-    CardRef,
     review::{Decision, RoundVerdict, Severity},
     text::counted,
 };
 
-use crate::{card::OneCard, context::Context, output::Done};
+use crate::{card::OneCard, context::Context, output::Done, which::Which};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -18,9 +17,8 @@ pub enum Verb {
         severity: Severity,
         /// One plain sentence of at most 100 characters
         headline: String,
-        /// The card, if this is not its session
-        #[arg(value_name = "REF")]
-        card: Option<CardRef>,
+        #[command(flatten)]
+        which: Which,
         /// What shows it
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         evidence: String,
@@ -38,9 +36,8 @@ pub enum Verb {
     Verdict {
         /// clean or findings
         verdict: RoundVerdict,
-        /// The card, if this is not its session
-        #[arg(value_name = "REF")]
-        card: Option<CardRef>,
+        #[command(flatten)]
+        which: Which,
     },
     /// Put a finding on FIX, LATER or DROP
     Decide {
@@ -56,10 +53,16 @@ pub enum Verb {
 impl Verb {
     pub fn run(self, cx: &Context) -> Done {
         let reply = match self {
-            Verb::Finding { severity, headline, card, evidence, file, line, proof } => {
-                cx.call(&RecordFinding { card: cx.card(card)?, severity, headline, evidence, file, line, proof })?
-            }
-            Verb::Verdict { verdict, card } => cx.call(&RecordVerdict { card: cx.card(card)?, verdict })?,
+            Verb::Finding { severity, headline, which, evidence, file, line, proof } => cx.call(&RecordFinding {
+                card: cx.card(which.typed())?,
+                severity,
+                headline,
+                evidence,
+                file,
+                line,
+                proof,
+            })?,
+            Verb::Verdict { verdict, which } => cx.call(&RecordVerdict { card: cx.card(which.typed())?, verdict })?,
             Verb::Decide { which, finding, decision } => {
                 cx.call(&DecideFinding { card: which.card, finding, decision })?
             }

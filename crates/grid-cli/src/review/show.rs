@@ -17,6 +17,7 @@ pub fn run(cx: &Context, card: CardRef) -> Done {
     cx.answer(&page, |text| {
         word(&page, text);
         page.journal.iter().for_each(|group| add_journal(text, group));
+        add(text, "FILES", page.journal.is_empty().then(|| "none".into()));
         page.rows
             .also
             .iter()

@@ -92,6 +92,7 @@ pub fn run(cx: &Context, card: CardRef) -> Done {
         match key.as_str() {
             "approve" if stands(super::approve(cx, &Approve { card: card.clone(), shown })) => return Ok(()),
             "r" if stands(super::send_back(cx, &RequestChanges { card: card.clone(), note })) => return Ok(()),
+            "a" => Text::from("type the whole word, approve").print(),
             _ => {}
         }
     }

@@ -106,7 +106,7 @@ fn cards(frame: &mut Frame, area: Rect, screen: &Screen, columns: &[Column]) {
 fn queue(frame: &mut Frame, area: Rect, screen: &Screen) {
     let Some(chosen) = screen.item() else { return frame.render_widget("Nothing waits on you.", area) };
     let [above, below] = Layout::vertical([
-        Constraint::Length((screen.queue.len() as u16).min(area.height / 3) + 1),
+        Constraint::Length((screen.queue.len() as u16).min(area.height / 2) + 1),
         Constraint::Fill(1),
     ])
     .areas(area);
@@ -123,12 +123,18 @@ fn queue(frame: &mut Frame, area: Rect, screen: &Screen) {
 
 fn page(frame: &mut Frame, area: Rect, screen: &mut Screen, tab: Tab) {
     let text = screen.page.as_ref().map_or("Loading…", |page| &page.text);
-    screen.scroll = screen.scroll.min(text.lines().count().saturating_sub(1));
-    let line = |line: &str| match (tab, line.as_bytes()) {
-        (Tab::Diff, [b'+', ..]) => Line::from(safe(line)).green(),
-        (Tab::Diff, [b'-', ..]) => Line::from(safe(line)).red(),
-        _ => Line::from(safe(line)),
-    };
-    let lines: Vec<_> = text.lines().skip(screen.scroll).take(area.height.into()).map(line).collect();
-    frame.render_widget(Paragraph::new(lines).wrap(Wrap { trim: false }), area);
+    // Scrolling is by row, so that no part of a long line is out of reach.
+    let (width, height) = (usize::from(area.width).max(1), usize::from(area.height));
+    let rows = text.lines().flat_map(|line| {
+        let rows =
+            Vec::from_iter(textwrap::wrap(&safe(line), width).into_iter().map(|row| Line::from(row.into_owned())));
+        rows.into_iter().map(move |row| match (tab, line.as_bytes()) {
+            (Tab::Diff, [b'+', ..]) => row.green(),
+            (Tab::Diff, [b'-', ..]) => row.red(),
+            _ => row,
+        })
+    });
+    let mut rows = Vec::from_iter(rows.take(screen.scroll.saturating_add(height)));
+    screen.scroll = screen.scroll.min(rows.len().saturating_sub(1));
+    frame.render_widget(Paragraph::new(rows.split_off(screen.scroll)), area);
 }

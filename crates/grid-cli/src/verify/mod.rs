@@ -12,21 +12,25 @@ use crate::{
     card::{OneCard, answer_move},
     context::Context,
     output::{BOLD, Done, PLAIN},
+    which::Which,
 };
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Verb {
     /// List a card's unit, browser and by-hand rows
+    #[command(alias = "list")]
     Ls {
-        #[arg(value_name = "REF")]
-        card: Option<CardRef>,
+        #[command(flatten)]
+        which: Which,
     },
     /// Record what you tried, and how it went
     Report {
+        /// A short name for the row
         id: String,
         /// pass, fail, skipped, or todo for the owner to tick
         result: RowStatus,
+        /// What you did, and what you saw
         #[arg(required = true)]
         evidence: Vec<String>,
         /// browser or by-hand [default: by-hand]
@@ -38,6 +42,7 @@ pub enum Verb {
     },
     /// Run one of the project's checks on the card's branch
     Run {
+        /// The row's id, from grid verify ls
         id: String,
         /// The card, if this is not its session or worktree
         #[arg(long, value_name = "REF")]
@@ -47,6 +52,7 @@ pub enum Verb {
     Tick {
         #[command(flatten)]
         which: OneCard,
+        /// The row's id, from grid verify ls
         id: String,
     },
     /// Ask the verifier to run every row again
@@ -62,7 +68,7 @@ impl Verb {
                 return answer_move(cx, &cx.call(&VerifyAgain { card })?, "is being verified again in");
             }
             Verb::Outside(verb) => return verb.run(cx),
-            Verb::Ls { card } => (cx.call(&ListRows { card: cx.card(card)? })?, None),
+            Verb::Ls { which } => (cx.call(&ListRows { card: cx.card(which.typed())? })?, None),
             Verb::Report { id, result: status, evidence, kind, card } => (
                 cx.call(&ReportRow {
                     card: cx.card(card)?,

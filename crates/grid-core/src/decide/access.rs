@@ -69,7 +69,10 @@ pub(super) fn check(draft: &Draft, command: &Command) -> Result<(), Refusal> {
             | Command::Suspend { .. }
             | Command::Reconsider
             | Command::Tell { .. },
-        ) => Err(actor.not_yours("speak for Grid")),
+        ) => Err(Refusal::contract(
+            "only Grid itself sends that command",
+            "leave it to Grid, which an embedder names as Actor::Grid",
+        )),
         (Actor::Owner | Actor::Assistant, _) => Ok(()),
         (Actor::File, Command::Edit { .. } | Command::Move { .. } | Command::File(_)) => Ok(()),
         (Actor::Session { .. } | Actor::Agent { .. }, Command::File(new)) => match new.stage {

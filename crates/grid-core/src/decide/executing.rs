@@ -11,7 +11,7 @@ use crate::{
     text::{cut, name_some},
 };
 
-const EVIDENCE_CAP_BYTES: usize = 4000;
+pub(super) const EVIDENCE_CAP_BYTES: usize = 4000;
 const MOST_DISTURBANCES: u32 = 2;
 const SEE_STATUS: &str = "grid execution status";
 

@@ -4,6 +4,7 @@ use super::{Draft, Ruled};
 use crate::{
     Checkout, Event, NewCard, Refusal, Stage,
     name::checked_title,
+    office::Proposal,
     text::{CardFile, Fields, Note, clean},
 };
 
@@ -66,11 +67,14 @@ impl Draft<'_> {
     }
 
     /// Approvals are not in the file, so a card past Review whose work is unlanded must be approved again.
-    pub(super) fn restore(&mut self, text: &str, checkouts: &[Checkout]) -> Ruled {
+    pub(super) fn restore(&mut self, text: &str, checkouts: &[Checkout], proposals: &[Proposal]) -> Ruled {
         let (fields, rev) = CardFile::split(text).and_then(|file| file.fields()).map_err(Refusal::from)?;
         self.emit(Event::Restored { fields, rev: rev.unwrap_or(0), at: self.facts.now });
         self.emit(Event::Written { text: text.into() });
-        if checkouts.is_empty() {
+        if self.card().stage != Stage::Close {
+            self.replace_proposals(proposals.into());
+        }
+        if checkouts.is_empty() && !self.card().has_proposals() {
             return Ok(());
         }
         self.emit(Event::CheckoutsPlanned { checkouts: checkouts.to_vec() });
@@ -78,7 +82,9 @@ impl Draft<'_> {
         if stage >= Stage::Review {
             // A repository that cannot be read must not keep its cards off the board.
             let work = &if self.facts.failure.is_some() { Default::default() } else { self.work()? };
-            if stage > Stage::Review && (work.is_empty() || work.iter().any(|work| work.is_unlanded())) {
+            if stage > Stage::Review
+                && (work.is_empty() || self.card().has_proposals() || work.iter().any(|work| work.is_unlanded()))
+            {
                 self.emit(Event::Moved { from: stage, to: Stage::Review });
                 self.hold(Refusal::decision(
                     "the database was rebuilt from the card files, so its approval must be given again",

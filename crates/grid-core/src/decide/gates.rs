@@ -5,12 +5,14 @@ use crate::{
     Detail, Event, Need, Override, Refusal, Stage, Work,
     execution::NodeResult,
     gate::{Block, Change, CheckResult, GateRun, Objection, PlanNode, Transition, Verdict},
+    review::concerns::Concerns,
 };
 
 /// Like the gate on Verify's rows, these are not plugins: they rule on results that the core holds and renews.
 const PLAN_GATE: &str = "plan";
 const PROOFS_GATE: &str = "proofs";
-pub(crate) const OWN_GATES: [&str; 3] = [PLAN_GATE, PROOFS_GATE, VERIFY_GATE];
+const CONFLICTS_GATE: &str = "conflicts";
+pub(crate) const OWN_GATES: [&str; 4] = [CONFLICTS_GATE, PLAN_GATE, PROOFS_GATE, VERIFY_GATE];
 
 impl Draft<'_> {
     pub(super) fn pass_gates(&mut self, to: Stage, work: &[Work], overrides: &[Override]) -> Ruled {
@@ -24,6 +26,7 @@ impl Draft<'_> {
             _ => return Err(Halt::Needs(Need::Gates(Box::new(transition)))),
         };
         let mut runs: Vec<_> = runs.iter().cloned().chain(self.plan_gate(&transition, work)).collect();
+        runs.extend(self.conflicts_gate(&transition, work));
         if let Some(&(from, to)) =
             transition.arrows.iter().find(|(from, _)| *from == Stage::Doing && self.owes_proofs() && !work.is_empty())
         {
@@ -66,6 +69,20 @@ impl Draft<'_> {
             return Err(Refusal::contract(message, fix).with(Detail::Gate(block)).into());
         }
         Ok(())
+    }
+
+    /// It speaks only to block. Work can enter Review from a later stage too, so the approval is guarded as well.
+    fn conflicts_gate(&self, transition: &Transition, work: &[Work]) -> Option<GateRun> {
+        let &(from, to) = transition.arrows.iter().find(|(from, _)| matches!(from, Stage::Doing | Stage::Review))?;
+        let points = match from {
+            Stage::Doing => Concerns::points(work.iter().flat_map(|work| &work.concerns)),
+            _ => self.state.review.raised.clone(),
+        };
+        let point = points.into_iter().find(|point| point.headline == Concerns::UNRESOLVED)?;
+        let reason = format!("a merge conflict is not resolved. {}", point.detail);
+        let verdict =
+            Verdict::Block(Objection { reason, fix: "resolve it in the worktree, and hand the card in again".into() });
+        Some(GateRun { gate: CONFLICTS_GATE.into(), digest: String::new(), from, to, verdict })
     }
 
     fn plan_gate(&mut self, transition: &Transition, work: &[Work]) -> Option<GateRun> {

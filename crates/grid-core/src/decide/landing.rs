@@ -274,6 +274,9 @@ impl Draft<'_> {
     pub(super) fn landed(&mut self, landed: &Landed) {
         self.emit(Event::Landed { landed: landed.clone() });
         self.change_part(&landed.repo, |part| part.landed = Some(landed.commit.clone()));
+        if !self.card().conflicts_with.is_empty() {
+            self.effect(Effect::Forecast);
+        }
     }
 
     pub(super) fn pushed(&mut self, repo: &Path, commit: &ObjectId, landed: Option<&Landed>) -> Ruled {

@@ -118,7 +118,7 @@ impl<'a> Draft<'a> {
             Command::SubmitForVerification => self.submit_for_verification(),
             Command::Ingest(payload) => self.ingest(payload),
             Command::Waive { reason } => self.waive(reason),
-            Command::Restore { text, checkouts } => self.restore(text, checkouts),
+            Command::Restore { text, checkouts, proposals } => self.restore(text, checkouts, proposals),
             Command::Edit { base, text } => self.edit(base, text),
             Command::Rewrite { base, body } => self.rewrite(base, body),
             Command::Move { to, overrides } => self.move_to(*to, overrides),

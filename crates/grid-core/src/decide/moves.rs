@@ -2,8 +2,8 @@
 
 use super::{Draft, Halt, Ruled};
 use crate::{
-    Actor, CardType, Command, Event, Flight, Need, Override, Refusal, Role, Runtime, Stage, Wake, Work, settings::When,
-    text::name_some,
+    Actor, CardType, Command, Event, Flight, Need, Override, Refusal, Role, Runtime, Stage, Wake, Work,
+    outside::VerificationStatus, settings::When, text::name_some,
 };
 
 impl Draft<'_> {
@@ -30,7 +30,12 @@ impl Draft<'_> {
             let message = format!("{} is blocked by {}", self.slug(), name_some(&self.open_blockers()));
             return Err(Refusal::contract(message, "build that first if it is one of your subcards; if not, end your turn, and Grid resumes you when it closes").into());
         }
-        if to == Stage::Close {
+        // Work may land while its verification is pending, and not once that has failed.
+        let has_failed = self
+            .card()
+            .open_verification()
+            .is_some_and(|open| open.status == VerificationStatus::Failed && !open.is_outdated);
+        if to == Stage::Close || (has_failed && from == Stage::Review && to > from) {
             self.require_verification()?;
         }
         let work = &if to >= Stage::Review { self.work()? } else { Default::default() };

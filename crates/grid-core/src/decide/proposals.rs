@@ -20,7 +20,7 @@ impl Draft<'_> {
 
     pub(super) fn withdraw_proposal(&mut self, source: &std::path::Path) -> Ruled {
         self.be_open_to_proposals()?;
-        if !self.card().proposals.iter().any(|proposal| proposal.source == source && !proposal.is_applied) {
+        if !self.card().unapplied().any(|proposal| proposal.source == source) {
             let slug = self.slug();
             return Err(Refusal::not_found(
                 format!("{slug} proposes nothing for {}", source.display()),
@@ -36,6 +36,12 @@ impl Draft<'_> {
         self.be_open_to_proposals()?;
         self.emit(Event::Proposed { proposal: Proposal { is_applied: false, ..proposal.clone() } });
         Ok(())
+    }
+
+    pub(super) fn replace_proposals(&mut self, proposals: Vec<Proposal>) {
+        let sources = Vec::from_iter(self.card().unapplied().map(|proposal| proposal.source.clone()));
+        sources.into_iter().for_each(|source| self.emit(Event::ProposalWithdrawn { source }));
+        proposals.into_iter().for_each(|proposal| self.emit(Event::Proposed { proposal }));
     }
 
     /// Returns whether there was anything to start. The caller has seen to the approval.

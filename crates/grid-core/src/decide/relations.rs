@@ -79,8 +79,9 @@ impl Draft<'_> {
     pub(super) fn remove(&mut self) -> Ruled {
         let slug = self.slug();
         let (subcards, dependents) = (open_slugs(&self.state.subcards), open_slugs(&self.state.dependents));
-        let (cause, fix) = if !self.card().checkouts.is_empty() {
-            ("it has a worktree".into(), format!("discard its work first: grid review reject {slug} --close"))
+        let (cause, fix) = if !self.card().checkouts.is_empty() || self.card().has_proposals() {
+            let work = if self.card().has_proposals() { "it proposes an edit" } else { "it has a worktree" };
+            (work.into(), format!("discard its work first: grid review reject {slug} --close"))
         } else if !subcards.is_empty() {
             (format!("it has open subcards: {}", name_some(&subcards)), "remove or close them first".into())
         } else if !dependents.is_empty() && self.card().stage != Stage::Close {

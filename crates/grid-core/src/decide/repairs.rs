@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Draft, Ruled};
+use crate::text::{one_line, with_item};
 use crate::{
     Event, Flight, Landed, Override, Refusal, Role, Runtime, Stage, Step, Wake, Work,
     delivery::{Pipeline, Request, RequestState, Trouble},
@@ -165,6 +166,12 @@ impl Draft<'_> {
             )
             .into());
         }
+        let past = Vec::from_iter(overrides.iter().map(|asked| &*asked.gate)).join(", ");
+        self.write_body(with_item(
+            &self.state.file.body,
+            "Shipped anyway",
+            &format!("Past {past}: {}", one_line(reason)),
+        ))?;
         self.move_to(self.state.route().next(stage), &overrides)
     }
 }

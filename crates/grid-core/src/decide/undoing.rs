@@ -27,7 +27,8 @@ impl Draft<'_> {
             (false, true) => (Stage::Inbox, Fate::Remove),
             (false, false) => (Stage::Inbox, Fate::Keep),
         };
-        self.rewind(Rewind { cause: Cause::Reject, to, fate, is_saved: false })
+        let proposals = (fate == Fate::Remove).then(Vec::new);
+        self.rewind(Rewind { cause: Cause::Reject, to, fate, is_saved: false, proposals })
     }
 
     /// Puts the card back as it was before a ledger entry: the latest unless one is named.
@@ -54,7 +55,7 @@ impl Draft<'_> {
         // An approval is never restored: it is given again.
         let to = if matches!(entry.stage, Stage::Deliver | Stage::Verify) { Stage::Review } else { entry.stage };
         self.emit(Event::Undone { entry: entry.number });
-        self.rewind(Rewind { cause: Cause::Undo, to, fate, is_saved: false })
+        self.rewind(Rewind { cause: Cause::Undo, to, fate, is_saved: false, proposals: Some(entry.proposals) })
     }
 
     pub(super) fn shelve(&mut self, force: bool) -> Ruled {
@@ -72,7 +73,13 @@ impl Draft<'_> {
             let fix = "pass --force, which commits the work to the card's branch first";
             return Err(Refusal::contract(format!("the worktree of {slug} stays: {cause}"), fix).into());
         }
-        self.rewind(Rewind { cause: Cause::Removal, to: self.card().stage, fate: Fate::Strand, is_saved: false })
+        self.rewind(Rewind {
+            cause: Cause::Removal,
+            to: self.card().stage,
+            fate: Fate::Strand,
+            is_saved: false,
+            proposals: None,
+        })
     }
 
     /// Git has moved on since the backup, so nothing that the card was doing goes on by itself.
@@ -117,7 +124,8 @@ impl Draft<'_> {
 
     fn enter_in_ledger(&mut self, cause: Cause, stage: Stage, saved: Vec<Saved>) {
         let number = self.state.ledger.len() as u32 + 1;
-        self.emit(Event::Entered { entry: Entry { number, cause, stage, saved } });
+        let proposals = self.card().unapplied().cloned().collect();
+        self.emit(Event::Entered { entry: Entry { number, cause, stage, saved, proposals } });
     }
 
     pub(super) fn saved(&mut self, work: &[Work]) -> Ruled {
@@ -136,7 +144,8 @@ impl Draft<'_> {
 
     /// The code is as the rewind wanted it, so the card takes its stage. That starts no agent.
     pub(super) fn rewound(&mut self, work: &[Work]) {
-        let Some(Rewind { cause, to, fate, .. }) = self.rewinding(true) else { return };
+        let Some(Rewind { cause, to, fate, proposals, .. }) = self.rewinding(true) else { return };
+        proposals.into_iter().for_each(|proposals| self.replace_proposals(proposals));
         if fate == Fate::Strand {
             // The card still names its branches, so their work can be reviewed, landed or taken up again.
             let saved = self.state.ledger.last().into_iter().flat_map(|entry| &entry.saved);

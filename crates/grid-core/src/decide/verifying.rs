@@ -1,8 +1,8 @@
 //! Verify's rows, and starting and stopping a card's apps.
 
-use super::{Draft, Ruled};
+use super::{Draft, Ruled, executing::EVIDENCE_CAP_BYTES};
 use crate::{
-    Actor, Command, Event, Refusal, Stage, Wake,
+    Actor, Command, Event, Refusal, Session, Stage, Wake,
     config::Check,
     gate::Objection,
     text::cut,
@@ -11,7 +11,7 @@ use crate::{
 
 pub(super) const VERIFY_GATE: &str = "verify";
 const MOST_ROWS: usize = 100;
-const EVIDENCE_CAP_BYTES: usize = 4000;
+const NOT_GREEN: &str = "Verify is not green";
 
 impl Draft<'_> {
     fn row(&self, id: &str) -> Option<&Row> {
@@ -69,11 +69,19 @@ impl Draft<'_> {
     /// With the verifier gone quiet, the last row to turn green moves the card on.
     fn set_row(&mut self, row: Row) {
         self.emit(Event::RowSet { row });
-        if self.card().stage == Stage::Verify
-            && self.card().session.as_ref().is_some_and(|session| !session.is_live())
-            && self.card().hold.as_ref().is_none_or(|hold| hold.step().is_none())
-        {
-            self.verified();
+        let card = self.card();
+        if card.stage != Stage::Verify || card.hold.as_ref().is_some_and(|hold| hold.step().is_some()) {
+            return;
+        }
+        match card.session.as_ref().map(Session::is_live) {
+            Some(true) => {}
+            Some(false) => self.verified(),
+            None if self.red_rows().is_some() => self.verified(),
+            // With no verifier, it is for a person to move it on.
+            None if card.hold.as_ref().is_some_and(|hold| hold.message.starts_with(NOT_GREEN)) => {
+                self.emit(Event::Retried)
+            }
+            None => {}
         }
     }
 
@@ -94,7 +102,7 @@ impl Draft<'_> {
         let fix = format!(
             "grid verify rerun {slug}, grid verify tick {slug} <id>, grid card move {slug} doing, or grid card ship {slug} --reason <text>"
         );
-        (!red.is_empty()).then(|| Objection { reason: format!("Verify is not green\n{}", red.join("\n")), fix })
+        (!red.is_empty()).then(|| Objection { reason: format!("{NOT_GREEN}\n{}", red.join("\n")), fix })
     }
 
     pub(super) fn stop_rows(&mut self) {

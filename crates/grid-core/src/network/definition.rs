@@ -43,6 +43,7 @@ fields! {
     schedules: Vec<Recurrence>,
     max_sessions: u32,
     command: String,
+    sandbox: crate::place::Paths,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

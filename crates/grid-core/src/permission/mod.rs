@@ -117,6 +117,14 @@ pub struct Policy {
     pub grants: Vec<Grant>,
 }
 
+/// The `grid` verbs that a session's work takes. Others run programs of their own, so they are ruled on like any command.
+#[rustfmt::skip]
+const SESSION_VERBS: &[&str] = &[
+    "card", "plan", "execution", "wait", "queue", "review", "verify", "app", "office", "memory", "workflow", "prompt", "context", "adapter",
+    "triggers", "recover", "docs", "status", "usage", "version", "help", "--help", "projects ls", "settings get", "skills ls", "skills search",
+    "skills show", "skills load", "skills unload", "skills loaded", "skills links", "skills lint", "skills new",
+];
+
 impl Policy {
     pub fn rule(&self, call: &Call) -> Ruling {
         let row = |kind| self.rules.iter().find(|rule| rule.kind == kind && rule.covers(call));
@@ -161,7 +169,9 @@ impl Policy {
     }
 
     fn is_routine(&self, command: &str) -> bool {
-        (command.starts_with("grid ") && shell::is_single(command))
+        let is_sessions =
+            |rest: &str| SESSION_VERBS.iter().any(|verb| format!("{rest} ").starts_with(&format!("{verb} ")));
+        (command.strip_prefix("grid ").is_some_and(is_sessions) && shell::is_single(command))
             || self.own_commands.iter().any(|own| own.trim() == command)
     }
 }

@@ -39,6 +39,11 @@ pub struct Concerns {
     pub checking: BTreeSet<String>,
     #[serde(default)]
     pub canonical: BTreeSet<String>,
+    /// The files that gain a conflict marker, which may be meant, and those that gain one from a merge of Grid's.
+    #[serde(default)]
+    pub marked: BTreeSet<String>,
+    #[serde(default)]
+    pub unresolved: BTreeSet<String>,
     pub has_checks: bool,
 }
 
@@ -51,6 +56,8 @@ fn is_test_file(path: &str) -> bool {
 }
 
 impl Concerns {
+    pub(crate) const UNRESOLVED: &str = "This change leaves a merge conflict unresolved";
+
     /// `old_path` is the path that the change takes away, by deleting or renaming.
     pub fn file(&mut self, old_path: Option<&str>, path: Option<&str>) {
         let is_run = |path: &str| is_test_file(path) && !SHELVED_ENDS.iter().any(|end| path.ends_with(end));
@@ -69,6 +76,11 @@ impl Concerns {
         if is_added && (starts(&SKIP_STARTS) || SKIP_MARKS.iter().any(|mark| text.contains(mark))) {
             self.skipping.insert(path.into());
         }
+        if let Some(label) = text.strip_prefix(">>>>>>> ").filter(|_| is_added).map(str::trim_end) {
+            // Grid merges a commit by its id.
+            let is_id = label.len() >= 40 && label.bytes().all(|byte| byte.is_ascii_hexdigit());
+            if is_id { &mut self.unresolved } else { &mut self.marked }.insert(path.into());
+        }
         if starts(&TEST_STARTS) {
             self.tests_gained += if is_added { 1 } else { -1 };
             self.thinned.extend((!is_added).then(|| path.into()));
@@ -82,6 +94,8 @@ impl Concerns {
         let lost =
             files(|one| one.deleted_tests.iter().chain(one.thinned.iter().filter(|_| one.tests_gained < 0)).collect());
         let rows = [
+            (Self::UNRESOLVED, files(|one| one.unresolved.iter().collect())),
+            ("This change adds conflict markers", files(|one| one.marked.iter().collect())),
             ("This change deletes tests", lost),
             ("This change skips tests", files(|one| one.skipping.iter().collect())),
             ("This change edits how the project is checked", files(|one| one.checking.iter().collect())),

@@ -57,3 +57,16 @@ pub fn cut(text: &str, cap: usize) -> String {
     }
     format!("{}…", &text[..text.floor_char_boundary(cap.saturating_sub('…'.len_utf8()))])
 }
+
+pub fn folder_name(path: &std::path::Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
+}
+
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        0..1_000 => format!("{bytes} B"),
+        1_000..1_000_000 => format!("{} kB", bytes / 1_000),
+        1_000_000..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
+        _ => format!("{:.1} GB", bytes as f64 / 1e9),
+    }
+}

@@ -87,11 +87,11 @@ impl Repositories {
 
         let own = [
             format!("--job-name=grid-{card}"),
-            format!("--time={}", check.timeout / 60 + SETUP_MINUTES),
+            format!("--time={}", check.timeout / 60 + if config.worktree.setup.is_some() { SETUP_MINUTES } else { 2 }),
             "--ntasks=1".into(),
             "--nodes=1".into(),
         ];
-        let job = (link.runner.kind == RunnerKind::Slurm).then(|| [config.slurm.flags(), own.into()].concat());
+        let job = (link.runner.kind == RunnerKind::Slurm).then(|| [own.into(), config.slurm.flags()].concat());
         let script = format!(
             r#"exec </dev/null; limit=; command -v timeout >/dev/null && limit="timeout -k 5 $4"
             /bin/sh -c "$1" && cd "./$3" && began=$(date +%s) && $limit /bin/sh -c "$2"; status=$?; said=$status

@@ -93,7 +93,7 @@ impl Here {
 
     fn record(&self, folder: &Folder, content: Content) -> Result<(), Refusal> {
         let record = Record { runner: folder.link.runner.name.clone(), content };
-        crate::write_synced(&self.git_dir.join(RECORD), &serde_json::to_vec(&record).unwrap_or_default())
+        grid_system::write_durably(&self.git_dir.join(RECORD), serde_json::to_vec(&record).unwrap_or_default())
     }
 
     /// What was edited here meanwhile is merged in. Where both changed the same lines the runner's stands, and a snapshot has the other.
@@ -240,7 +240,7 @@ impl Repositories {
             )
             .await?;
         if let Some((_, text)) = said.split_once('\0').filter(|(_, text)| !text.is_empty() && *text != *known) {
-            crate::write_synced(copy, text.as_bytes())?;
+            grid_system::write_durably(copy, text.as_bytes())?;
             *known = text.into();
         }
         for (folder, checkout) in visit.pairs().filter(|_| with_work) {

@@ -2,26 +2,42 @@
 
 use std::{
     cell::RefCell,
+    collections::HashMap,
     env,
     io::{Read, Write},
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    sync::{LazyLock, Mutex},
     time::Duration,
 };
 
-use grid_core::{ForgeKind, Refusal, text::cut};
-use serde::de::DeserializeOwned;
+use grid_core::{Code, ForgeKind, Refusal, text::cut};
+use grid_system::locked;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use ureq::{
     Agent, Body,
+    config::RedirectAuthHeaders,
     http::{Method, Request, Response},
     tls::{RootCerts, TlsConfig},
 };
 
 const LONGEST_WAIT_SECONDS: u64 = 60;
 const ATTEMPTS: usize = 3;
+const PAGE_SIZE: usize = 100;
 const MOST_PAGES: usize = 50;
+const SEEN_CAP_BYTES: usize = 16 << 20;
 const LOG_TAIL_BYTES: usize = 3000;
+
+/// The last answer at each address. A forge does not count a request against the limit if that has not changed.
+static SEEN: LazyLock<Mutex<HashMap<String, Page>>> = LazyLock::new(Mutex::default);
+
+#[derive(Clone)]
+struct Page {
+    etag: String,
+    text: String,
+    has_more: bool,
+}
 
 pub struct Api {
     agent: Agent,
@@ -45,6 +61,8 @@ pub fn web_agent(url: &str) -> Agent {
     let config = Agent::config_builder()
         .http_status_as_error(false)
         .timeout_global(Some(Duration::from_secs(60)))
+        // A repository that was renamed answers with its new address.
+        .redirect_auth_headers(RedirectAuthHeaders::SameHost)
         .tls_config(tls);
     let is_loopback = ["http://127.0.0.1", "http://localhost"].iter().any(|start| url.starts_with(start));
     if is_loopback { config.proxy(None) } else { config }.user_agent("grid").build().into()
@@ -130,13 +148,20 @@ impl Api {
     }
 
     /// Any reply but one that asks for a wait or for other credentials.
-    pub fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Response<Body>, Refusal> {
+    fn send(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+        etag: Option<&str>,
+    ) -> Result<Response<Body>, Refusal> {
         let unreachable = |error: &dyn std::error::Error| {
             Refusal::failure(format!("{} did not answer: {error}", self.root), "check the network")
         };
         for attempt in 1..=ATTEMPTS {
             let token = self.token.take().or_else(|| self.find_token());
             let request = Request::builder().method(&method).uri(format!("{}{path}", self.root));
+            let request = etag.into_iter().fold(request, |request, etag| request.header("if-none-match", etag));
             let request = match &token {
                 Some(token) => request.header("authorization", format!("Bearer {token}")),
                 None if self.needs_token => return Err(self.signed_out("there are no credentials")),
@@ -171,49 +196,81 @@ impl Api {
         Err(self.signed_out("no request was accepted"))
     }
 
-    pub fn read<T: DeserializeOwned>(&self, path: &str, mut response: Response<Body>) -> Result<T, Refusal> {
+    /// What is not there, or not for this user to know, is refused as not found.
+    fn text(&self, path: &str, mut response: Response<Body>) -> Result<String, Refusal> {
         let (status, text) = (response.status(), response.body_mut().read_to_string().unwrap_or_default());
-        let cause = match serde_json::from_str(&text) {
-            Ok(value) if status.is_success() => return Ok(value),
-            Err(error) if status.is_success() => error.to_string(),
-            _ => cut(&text, 500),
+        let code = match status.as_u16() {
+            _ if status.is_success() => return Ok(text),
+            403 | 404 if !text.contains("rate limit") => Code::NotFound,
+            _ => Code::ContractNotSatisfied,
         };
-        Err(Refusal::contract(format!("{}{path} answered {status}: {cause}", self.root), "mend what the forge names"))
+        Err(Refusal::new(
+            code,
+            format!("{}{path} answered {status}: {}", self.root, cut(&text, 500)),
+            "mend what the forge names",
+        ))
+    }
+
+    fn parse<T: DeserializeOwned>(&self, path: &str, text: &str) -> Result<T, Refusal> {
+        let unread = |error| {
+            Refusal::contract(format!("{}{path} cannot be read: {error}", self.root), "check the setting forge.url")
+        };
+        serde_json::from_str(text).map_err(unread)
+    }
+
+    fn page(&self, path: &str) -> Result<Page, Refusal> {
+        let address = format!("{}{path}", self.root);
+        let seen = locked(&SEEN).get(&address).cloned();
+        let response = self.send(Method::GET, path, None, seen.as_ref().map(|seen| &*seen.etag))?;
+        if let Some(seen) = seen.filter(|_| response.status() == 304) {
+            return Ok(seen);
+        }
+        let has_more =
+            header(&response, "link").contains("rel=\"next\"") || !header(&response, "x-next-page").is_empty();
+        let page = Page { etag: header(&response, "etag").into(), has_more, text: self.text(path, response)? };
+        let mut all = locked(&SEEN);
+        if all.values().map(|page| page.text.len()).sum::<usize>() > SEEN_CAP_BYTES {
+            all.clear();
+        }
+        // A full page can stay the same while another is added after it.
+        let may_grow = !has_more
+            && serde_json::from_str::<Vec<IgnoredAny>>(&page.text).is_ok_and(|items| items.len() >= PAGE_SIZE);
+        all.extend((!page.etag.is_empty() && !may_grow).then(|| (address, page.clone())));
+        Ok(page)
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Refusal> {
-        self.read(path, self.send(Method::GET, path, None)?)
+        self.parse(path, &self.page(path)?.text)
     }
 
-    /// None where the forge says that there is no such thing, or that it is not for this user to know.
     pub fn find<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>, Refusal> {
-        let response = self.send(Method::GET, path, None)?;
-        if matches!(response.status().as_u16(), 403 | 404) { Ok(None) } else { self.read(path, response).map(Some) }
+        self.get(path).map(Some).or_else(|refusal| if refusal.code == Code::NotFound { Ok(None) } else { Err(refusal) })
     }
 
     pub fn post<T: DeserializeOwned>(&self, path: &str, body: &Value) -> Result<T, Refusal> {
-        self.read(path, self.send(Method::POST, path, Some(body))?)
+        self.parse(path, &self.text(path, self.send(Method::POST, path, Some(body), None)?)?)
     }
 
-    /// Whether it was done. The statuses that mean "not now" or "not you" are no error.
+    /// Whether it was done. The statuses that mean "not now" or "not you" are no error, unless it never can be.
     pub fn put(&self, path: &str, body: &Value) -> Result<bool, Refusal> {
-        let response = self.send(Method::PUT, path, Some(body))?;
-        if matches!(response.status().as_u16(), 401 | 403 | 405 | 406 | 409 | 422) {
-            Ok(false)
-        } else {
-            self.read::<Value>(path, response).map(|_| true)
+        let response = self.send(Method::PUT, path, Some(body), None)?;
+        let may_wait = matches!(response.status().as_u16(), 401 | 403 | 405 | 406 | 409 | 422);
+        match self.text(path, response) {
+            Err(refusal) if refusal.message.contains("are not allowed") => {
+                Err(Refusal { fix: "set deliver.style to one that the repository allows".into(), ..refusal })
+            }
+            Err(_) if may_wait => Ok(false),
+            done => done.map(|_| true),
         }
     }
 
     /// Every page. They are asked for by number, so that a link in a reply cannot draw the token elsewhere.
     pub fn pages<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, Refusal> {
         let (mut pages, joint) = (Vec::new(), if path.contains('?') { '&' } else { '?' });
-        for page in 1..=MOST_PAGES {
-            let response = self.send(Method::GET, &format!("{path}{joint}per_page=100&page={page}"), None)?;
-            let has_more =
-                header(&response, "link").contains("rel=\"next\"") || !header(&response, "x-next-page").is_empty();
-            pages.push(self.read(path, response)?);
-            if !has_more {
+        for number in 1..=MOST_PAGES {
+            let page = self.page(&format!("{path}{joint}per_page={PAGE_SIZE}&page={number}"))?;
+            pages.push(self.parse(path, &page.text)?);
+            if !page.has_more {
                 break;
             }
         }
@@ -227,7 +284,7 @@ impl Api {
     /// The end of a job's log, however long that is.
     pub fn log_tail(&self, path: &str) -> Option<String> {
         let mut log = self
-            .send(Method::GET, path, None)
+            .send(Method::GET, path, None, None)
             .ok()
             .filter(|response| response.status().is_success())?
             .into_body()
@@ -246,7 +303,7 @@ fn header<'a>(response: &'a Response<Body>, name: &str) -> &'a str {
 
 /// The seconds that a rate limit asks for.
 fn wait_asked(response: &Response<Body>) -> Option<u64> {
-    let now = std::time::UNIX_EPOCH.elapsed().ok()?.as_secs();
+    let now = grid_system::now().unsigned_abs() / 1000;
     let reset = header(response, "x-ratelimit-reset")
         .parse::<u64>()
         .ok()

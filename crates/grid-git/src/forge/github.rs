@@ -1,7 +1,9 @@
 //! GitHub's REST API, on github.com or an Enterprise Server.
 
+use std::collections::HashMap;
+
 use grid_core::{
-    ObjectId, Refusal,
+    Code, ObjectId, Refusal,
     delivery::{Pipeline, Request, RequestState, Style},
 };
 use serde::Deserialize;
@@ -26,6 +28,7 @@ struct Pull {
     html_url: String,
     state: String,
     head: Head,
+    user: Option<User>,
     merged_at: Option<String>,
     merge_commit_sha: Option<ObjectId>,
     #[serde(default)]
@@ -39,6 +42,7 @@ struct Head {
 
 #[derive(Deserialize)]
 struct CheckRuns {
+    #[serde(alias = "workflow_runs")]
     check_runs: Vec<CheckRun>,
 }
 
@@ -47,7 +51,7 @@ struct CheckRun {
     id: u64,
     name: String,
     conclusion: Option<String>,
-    output: Output,
+    output: Option<Output>,
 }
 
 #[derive(Deserialize)]
@@ -113,6 +117,14 @@ impl From<Pull> for Described {
     }
 }
 
+/// Less those that were cancelled in favour of a later run.
+fn current(mut runs: Vec<CheckRun>) -> Vec<CheckRun> {
+    runs.sort_by_key(|run| run.id);
+    let latest: HashMap<_, _> = runs.iter().map(|run| (run.name.clone(), run.id)).collect();
+    runs.retain(|run| !matches!(run.conclusion.as_deref(), Some("cancelled" | "stale")) || latest[&run.name] == run.id);
+    runs
+}
+
 impl GitHub {
     fn at(&self, rest: &str) -> String {
         format!("/repos/{}/{rest}", self.path)
@@ -124,15 +136,17 @@ impl GitHub {
             Some("success" | "neutral" | "skipped") => Pipeline::Passed,
             Some(_) => Pipeline::Failed,
         };
-        let runs = self
-            .api
-            .pages::<CheckRuns>(&self.at(&format!("commits/{}/check-runs", head.0)))?
-            .into_iter()
-            .flat_map(|page| page.check_runs);
-        let runs = runs.map(|run| Job {
+        let pages = match self.api.pages::<CheckRuns>(&self.at(&format!("commits/{}/check-runs", head.0))) {
+            // A fine-grained token can read Actions, and not checks.
+            Err(refusal) if refusal.code == Code::NotFound => {
+                self.api.pages(&self.at(&format!("actions/runs?head_sha={}", head.0)))
+            }
+            pages => pages,
+        };
+        let runs = current(pages?.into_iter().flat_map(|page| page.check_runs).collect()).into_iter().map(|run| Job {
             verdict: verdict(run.conclusion.as_deref()),
             name: run.name,
-            said: run.output.summary,
+            said: run.output.and_then(|output| output.summary),
             log: Some(run.id),
         });
         let statuses = self
@@ -171,6 +185,13 @@ impl Dialect for GitHub {
     }
 
     fn invite(&self, number: u64, reviewers: &[String]) -> Result<(), Refusal> {
+        if reviewers.is_empty() {
+            return Ok(());
+        }
+        // GitHub refuses the whole list if the author is on it.
+        let author =
+            self.api.get::<Pull>(&self.at(&format!("pulls/{number}")))?.user.map(|user| user.login).unwrap_or_default();
+        let reviewers = Vec::from_iter(reviewers.iter().filter(|name| !name.eq_ignore_ascii_case(&author)).cloned());
         if !reviewers.is_empty() {
             let (teams, people): (Vec<_>, Vec<_>) = reviewers.iter().partition(|name| name.contains('/'));
             let asked = json!({ "reviewers": people, "team_reviewers": Vec::from_iter(teams.iter().flat_map(|team| team.rsplit('/').next())) });
@@ -233,5 +254,19 @@ impl Dialect for GitHub {
 
     fn merge(&self, number: u64, head: &ObjectId, style: Style) -> Result<bool, Refusal> {
         self.api.put(&self.at(&format!("pulls/{number}/merge")), &json!({ "sha": head, "merge_method": style }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_cancelled_run_is_superseded() {
+        let run = |(id, name, conclusion)| json!({ "id": id, "name": name, "conclusion": conclusion });
+        let runs = [(4, "test", "success"), (1, "test", "cancelled"), (2, "test", "failure"), (3, "lint", "cancelled")]
+            .map(run);
+        let kept = current(serde_json::from_value(json!(runs)).unwrap());
+        assert_eq!(Vec::from_iter(kept.iter().map(|run| run.id)), [2, 3, 4]);
     }
 }

@@ -39,6 +39,9 @@ struct MergeRequest {
 struct HeadPipeline {
     id: u64,
     status: String,
+    sha: Option<ObjectId>,
+    #[serde(default, rename = "ref")]
+    name: String,
 }
 
 #[derive(Deserialize)]
@@ -80,7 +83,11 @@ impl From<MergeRequest> for Described {
             "closed" => RequestState::Closed,
             _ => RequestState::Open,
         };
-        let pipeline = match found.head_pipeline.as_ref().map(|pipeline| pipeline.status.as_str()) {
+        // After a push it is the last commit's for a while. A merged result's and a train's have commits of their own.
+        let is_current = |own: &&HeadPipeline| {
+            own.sha.is_none() || own.sha == found.sha || own.name.ends_with("/merge") || own.name.ends_with("/train")
+        };
+        let pipeline = match found.head_pipeline.as_ref().filter(is_current).map(|pipeline| pipeline.status.as_str()) {
             None | Some("skipped") => Pipeline::None,
             Some("success") => Pipeline::Passed,
             Some("failed" | "canceled") => Pipeline::Failed,
@@ -189,5 +196,26 @@ impl Dialect for GitLab {
             &self.at(&format!("merge_requests/{number}/merge")),
             &json!({ "sha": head, "squash": style == Style::Squash }),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_earlier_commits_pipeline_does_not_count() {
+        for (sha, name, expected) in [
+            ("new", "work", Pipeline::Passed),
+            ("old", "work", Pipeline::None),
+            ("trial", "refs/merge-requests/1/merge", Pipeline::Passed),
+        ] {
+            let pipeline = json!({ "id": 1, "status": "success", "sha": sha, "ref": name });
+            let found = json!({ "iid": 1, "web_url": "", "state": "opened", "sha": "new", "head_pipeline": pipeline });
+            assert_eq!(
+                Described::from(serde_json::from_value::<MergeRequest>(found).unwrap()).request.pipeline,
+                expected
+            );
+        }
     }
 }

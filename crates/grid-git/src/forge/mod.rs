@@ -90,18 +90,36 @@ fn locate(url: &str) -> Option<(String, String)> {
             .filter(|(host, _)| !host.contains('/'))
             .and_then(|(host, path)| Some((format!("https://{}", host.rsplit('@').next()?), path)))?,
     };
+    // These take SSH on port 443, and have no API.
+    let site = site.replace("//ssh.github.com", "//github.com").replace("//altssh.gitlab.com", "//gitlab.com");
     Some((site, path.trim_matches('/').trim_end_matches(".git").into()))
+}
+
+/// A remote's URL may start with a shorthand of git's, such as `gh:`, or a name from the SSH config, such as `github-work`.
+async fn whereabouts(git: &Git, remote: &str) -> Result<Option<(String, String)>, Refusal> {
+    let is_alias = |site: &str| site.rsplit_once('.').is_none_or(|(_, last)| last.contains(['-', '_']));
+    let written = git.ask(["config", &format!("remote.{remote}.url")]).await?.stdout;
+    let found = locate(written.trim());
+    if written.starts_with("http") || !found.as_ref().is_some_and(|(site, _)| is_alias(site)) {
+        return Ok(found);
+    }
+    let Some((site, path)) = locate(&git.read(["remote", "get-url", "--", remote]).await?) else { return Ok(found) };
+    let mut ssh = tokio::process::Command::new("ssh");
+    let config = ssh.args(["-G", "--", site.trim_start_matches("https://")]).output().await.map(|said| said.stdout);
+    let config = String::from_utf8_lossy(&config.unwrap_or_default()).into_owned();
+    let host = config.lines().find_map(|line| line.strip_prefix("hostname ")).filter(|_| is_alias(&site));
+    Ok(host.map_or(Some((site, path.clone())), |host| locate(&format!("{host}:{path}"))))
 }
 
 impl Forge {
     pub async fn of(checkout: &Checkout, settings: &Settings) -> Result<Self, Refusal> {
         let remote = checkout.remote.as_deref().unwrap_or("origin");
-        let url = Git::at(&checkout.repo).ask(["config", &format!("remote.{remote}.url")]).await?.stdout;
         let unknown = |cause: &str| {
             let fix = "grid settings set forge github|gitlab, and forge.url if its API is elsewhere; or use another delivery mode";
             Refusal::of_step(Step::Request, &format!("the remote {remote} {cause}"), fix.into(), None)
         };
-        let (site, path) = locate(url.trim()).ok_or_else(|| unknown("is not on a forge"))?;
+        let (site, path) =
+            whereabouts(&Git::at(&checkout.repo), remote).await?.ok_or_else(|| unknown("is not on a forge"))?;
         let kind = match settings.forge {
             ForgeKind::Auto if site.contains("github") => ForgeKind::Github,
             ForgeKind::Auto if site.contains("gitlab") => ForgeKind::Gitlab,
@@ -181,6 +199,7 @@ mod tests {
     fn a_remote_gives_its_site_and_path_and_never_its_password() {
         for (url, site, path) in [
             ("git@github.com:acme/shop.git", "https://github.com", "acme/shop"),
+            ("ssh://git@ssh.github.com:443/acme/shop.git", "https://github.com", "acme/shop"),
             ("https://me:secret@git.example:8443/a/b/shop/", "https://git.example:8443", "a/b/shop"),
             ("ssh://git@gitlab.example:2222/a/shop.git", "https://gitlab.example", "a/shop"),
         ] {

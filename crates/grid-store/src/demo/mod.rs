@@ -147,8 +147,12 @@ impl Txn<'_> {
         for (position, sample) in SAMPLES.iter().enumerate() {
             let slug = self.next_slug(DEMO_PROJECT)?;
             let blocker = (position == 1).then(|| Slug { number: slug.number + 2, ..slug.clone() });
-            let command = Command::Restore { text: sample.text(blocker.into_iter().collect()), checkouts: Vec::new() };
-            let facts = Facts::new(Actor::Grid, crate::now());
+            let command = Command::Restore {
+                text: sample.text(blocker.into_iter().collect()),
+                checkouts: Vec::new(),
+                proposals: Vec::new(),
+            };
+            let facts = Facts::new(Actor::Grid, grid_system::now());
             let _ = self.run(self.unfiled(&slug)?, &command, &facts, OnDisk::Nothing)?;
             let (text, events) = (self.read.text(&slug)?, progress::of(position, &slug));
             let decision = Decision { events, ..Decision::default() };

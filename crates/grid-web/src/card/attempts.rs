@@ -21,7 +21,7 @@ pub(super) fn list(own: &Slug, attempts: &[AttemptView]) -> Markup {
     panel(
         "Attempts",
         html! {
-            .rows { @for AttemptView { card, agent, files, added, removed, checks } in attempts { .row.inline {
+            .rows { @for AttemptView { card, agent, files, added, removed, checks } in attempts { .row.inline.attempt {
                 span title=(label(card.stage)) { (stage_icon(card.stage)) }
                 span.line {
                     (card_link(&card.slug)) " " (agent) @if card.slug == *own { span.muted { " · this card" } }

@@ -1,6 +1,7 @@
 //! The Changes tab: the diff file by file, with a verdict on each.
 
 use grid_api::*;
+use grid_core::text::folder_name;
 use grid_core::{
     Code, ObjectId, Stage,
     review::{ChangeKind, FileDecision},
@@ -13,7 +14,7 @@ use crate::{
     Api, Drawn,
     action::{hint, post},
     address::{self, Params},
-    parts::{Tone, empty, exactly, folder_name, icon},
+    parts::{Tone, empty, exactly, icon},
 };
 
 const FILES_LISTED: usize = 100;

@@ -1,6 +1,7 @@
 //! The Code tab: one of the card's own files, folders or logs.
 
 use grid_api::{Content, FilePage, ReadFile};
+use grid_core::text::{folder_name, size};
 use maud::{Markup, html};
 
 use super::{Open, stream};
@@ -8,7 +9,7 @@ use crate::{
     Api, Drawn,
     address::{self, Params},
     highlight::Painter,
-    parts::{empty, exactly, folder_name, icon, size},
+    parts::{empty, exactly, icon},
 };
 
 const LINES_PER_PAGE: usize = 2000;

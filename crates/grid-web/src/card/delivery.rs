@@ -1,6 +1,7 @@
 //! The Delivery tab: Deliver's steps, how the repository stands, Verify's rows, and the receipt.
 
 use grid_api::*;
+use grid_core::text::folder_name;
 use grid_core::{
     Stage, Step,
     delivery::{StepStatus, StepView},
@@ -13,7 +14,7 @@ use super::{Open, plan, review};
 use crate::{
     Api, Drawn,
     action::post,
-    parts::{Tone, fact, fold, folder_name, icon, is_web_address, label, outside_link, panel, panel_with, time},
+    parts::{Tone, fact, fold, icon, is_web_address, label, outside_link, panel, panel_with, time},
 };
 
 pub(super) async fn tab(api: &impl Api, open @ Open { page, view, prose, .. }: Open<'_>) -> Drawn {

@@ -1,6 +1,7 @@
 //! One file's diff, unified or split, with its folded context and its comments.
 
 use grid_api::*;
+use grid_core::text::size;
 use grid_core::{office::Format, text::counted};
 use maud::{Markup, html};
 
@@ -14,7 +15,7 @@ use crate::{
     action::post,
     address::Params,
     highlight::Painter,
-    parts::{empty, exactly, icon, size},
+    parts::{empty, exactly, icon},
 };
 
 const PATCH_CAP_BYTES: usize = 8 << 20;

@@ -1,7 +1,7 @@
 //! The bar under a card, with the decision that its stage calls for.
 
 use grid_api::{Approve, MoveCard};
-use grid_core::{ObjectId, SessionStatus, Stage, question::ItemKind, text::counted};
+use grid_core::{ObjectId, Refusal, SessionStatus, Stage, Step, question::ItemKind, text::counted};
 use maud::{Markup, html};
 
 use super::Open;
@@ -91,7 +91,12 @@ pub(super) fn bar(open @ Open { page, view, slug, .. }: Open, shown: Vec<ObjectI
             html! {
                 @if is_held {
                     (move_to(Stage::Doing, "button", "Back to Doing"))
-                    (opens(&address::dialog("ship", slug), "button danger", "Ship it anyway", None))
+                    // Nothing can be waived about a landing, and what stops one is most often a conflict.
+                    @if view.hold.as_ref().and_then(Refusal::step) == Some(Step::Land) {
+                        (post(grid_api::SyncCard { card: open.card() }).button("footer-sync", "button primary", "Merge base in"))
+                    } @else {
+                        (opens(&address::dialog("ship", slug), "button danger", "Ship it anyway", None))
+                    }
                 } @else {
                     (move_to(next, if view.stage == Stage::Verify { class } else { "button" }, &format!("Move to {}", label(next))))
                 }

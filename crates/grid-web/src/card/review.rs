@@ -1,6 +1,7 @@
 //! The Review tab: what was promised against what was done, the findings, and the apps to try.
 
 use grid_api::*;
+use grid_core::text::folder_name;
 use grid_core::{
     Stage,
     review::{
@@ -16,7 +17,7 @@ use crate::{
     Api, Drawn,
     action::post,
     address,
-    parts::{Tone, exactly, fold, folder_name, icon, label, outside_link, panel, panel_with, severity},
+    parts::{Tone, exactly, fold, icon, label, outside_link, panel, panel_with, severity},
     prose::Prose,
 };
 

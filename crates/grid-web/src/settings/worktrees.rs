@@ -1,12 +1,13 @@
 //! Every card's worktree, and the orphans.
 
 use grid_api::{CollectWorktrees, ListWorktrees, RemoveWorktree};
+use grid_core::text::{folder_name, size};
 use maud::html;
 
 use crate::{
     Api, Drawn,
     action::post,
-    parts::{Tone, card_link, folder_name, icon, label, panel_with, size, stage_icon},
+    parts::{Tone, card_link, icon, label, panel_with, stage_icon},
 };
 
 pub async fn list(api: &impl Api) -> Drawn {

@@ -15,11 +15,12 @@ use crate::{daemon::Daemon, pages::page_of_log, session_folder::SessionFolder};
 impl Handle for AnswerItem {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<CardReply, Refusal> {
         let (card, key) = ItemKey::split(&self.id);
-        daemon
+        let before = daemon
             .card(card.clone())
             .map_err(|_| Refusal::not_found(format!("{} is not in the Queue", self.id), "grid queue ls"))?;
         let card = daemon.command(card, actor, Command::Answer { key, answer: self.answer }).await?.card;
         // The question of a delivery mode stays open until the setting is stored.
+        let key = key.or(before.items().first().map(|item| item.key));
         let is_answered = |card: &Card| card.questions.iter().all(|open| Some(ItemKey::Question(open.number)) != key);
         let answered = tokio::time::timeout(Duration::from_secs(5), daemon.card_when(&card.slug, is_answered)).await;
         daemon.settled(answered.unwrap_or(Ok(card))?).await

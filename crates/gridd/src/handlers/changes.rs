@@ -55,7 +55,9 @@ impl Handle for ListChanges {
         let mut list = ChangeList {
             card: state.card.slug.clone(),
             diff: id,
-            is_handed_in: (!handed_in.is_empty()).then(|| grid_core::Snapshot::have_same_trees(handed_in, &snapshots)),
+            is_handed_in: (!handed_in.is_empty()
+                && (state.card.landed.is_empty() || state.card.stage <= Stage::Review))
+                .then(|| grid_core::Snapshot::have_same_trees(handed_in, &snapshots)),
             snapshots,
             total: files.len(),
             approved: files.iter().filter(|file| verdicts.get(&file.key) == Some(&FileDecision::Approve)).count(),
@@ -173,8 +175,12 @@ impl Handle for CompareAttempts {
             let state = daemon.state(&card.slug)?;
             let has_work = card.worktree().is_some() || card.stage == Stage::Close;
             let files = if has_work { daemon.diff(&state, None, false).await?.files } else { Vec::new() };
+            let builder = card.session.as_ref().filter(|session| session.role.stage() == Stage::Doing);
             Ok::<_, Refusal>(AttemptView {
-                agent: state.choice_for(state.runtime_in(Stage::Doing), Stage::Doing),
+                agent: state.choice_for(
+                    builder.map_or(state.runtime_in(Stage::Doing), |builder| builder.runtime),
+                    Stage::Doing,
+                ),
                 files: files.len(),
                 added: files.iter().map(|file| file.added).sum(),
                 removed: files.iter().map(|file| file.removed).sum(),

@@ -8,7 +8,8 @@ use grid_core::{
     network::{Go, Party, Recurrence, TaskStatus},
     spend::Usage,
 };
-use grid_store::{Ending, Post, TaskFilter, Txn, now};
+use grid_store::{Ending, Post, TaskFilter, Txn};
+use grid_system::now;
 
 use super::{Handle, directory::DEFAULT_LIMIT};
 use crate::{daemon::Daemon, schedules::next_time};

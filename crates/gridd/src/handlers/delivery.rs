@@ -105,7 +105,7 @@ impl Daemon {
             Some(repo) if repo.join(config::FILE_NAME).exists() => {
                 grid_git::config(repo)?.apps.into_iter().map(|(name, app)| (name, app.command)).collect()
             }
-            Some(repo) => autoconfigure::make_apps(&grid_store::read_text(&repo.join("Makefile")).unwrap_or_default()),
+            Some(repo) => autoconfigure::make_apps(&grid_system::read_text(&repo.join("Makefile")).unwrap_or_default()),
             None => Vec::new(),
         };
         let view = |(name, command): (String, String)| {

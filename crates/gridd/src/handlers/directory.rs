@@ -7,7 +7,8 @@ use grid_core::{
     Actor, Refusal, Switch,
     network::{AskKind, OWNER, Party, checked_text, ranked},
 };
-use grid_store::{Asked, Member, now};
+use grid_store::{Asked, Member};
+use grid_system::now;
 
 use super::Handle;
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
 };
 
 pub(super) const DEFAULT_LIMIT: u32 = 20;
-const INVITATION_LASTS: i64 = 86_400_000;
+const INVITATION_LASTS: i64 = grid_core::DAY;
 const WAIT_FOR_ANSWER: Duration = Duration::from_secs(25);
 
 impl Daemon {

@@ -24,7 +24,7 @@ impl Handle for FileCard {
         for new in new.attempted(self.attempts, &self.agents)? {
             let attempt = first.as_ref().map(|first| Attempt::After(first.slug.clone())).or(new.attempt.clone());
             let filed =
-                daemon.ask(Target::New(project.clone()), actor, Command::File(NewCard { attempt, ..new })).await?;
+                daemon.decide(Target::New(project.clone()), actor, Command::File(NewCard { attempt, ..new })).await?;
             first.get_or_insert(filed.card);
         }
         daemon.settled(first.expect("at least one is filed")).await

@@ -11,10 +11,13 @@ mod files;
 mod filing;
 mod plugins;
 mod projects;
+mod replies;
 mod review;
 mod runners;
+mod settings;
+mod system;
 mod workflow;
-mod workspace;
+mod worktrees;
 
 use std::sync::Arc;
 
@@ -42,6 +45,10 @@ impl<R: Read> Handle for R {
 }
 
 impl Daemon {
+    fn must_decide(&self, actor: &Actor, what: &str) -> Result<(), Refusal> {
+        actor.may_decide(&self.store.projects.settings(None)).then_some(()).ok_or_else(|| actor.not_yours(what))
+    }
+
     pub fn board<T>(&self, read: impl FnOnce(&Board) -> Result<T, Refusal>) -> Result<T, Refusal> {
         self.store.read(|reader| read(&Board { reader, projects: &self.store.projects }))
     }

@@ -15,15 +15,6 @@ use crate::{daemon::Daemon, pages::page_of_log};
 const MOVES_PER_PAGE: u32 = 50;
 
 impl Daemon {
-    /// Changing the gates is as good as overriding them.
-    fn must_own_gates(&self, actor: &Actor) -> Result<(), Refusal> {
-        if actor.may_decide(&self.store.projects.settings(None)) {
-            Ok(())
-        } else {
-            Err(actor.not_yours("change the gates"))
-        }
-    }
-
     fn project_named(&self, typed: Option<String>) -> Result<Option<String>, Refusal> {
         typed.map(|typed| Ok(self.store.projects.get().project(&typed)?.name.clone())).transpose()
     }
@@ -36,7 +27,17 @@ impl Daemon {
             signature_holds: package.signer.is_some() && loaded.is_ok(),
             path: Some(self.gates.path_of(installed)),
             settings: loaded.as_ref().map_or(chosen.clone().into(), |plugin| plugin.package().schema().filled(&chosen)),
-            fault: loaded.and_then(|plugin| plugin.package().schema().check(&chosen, false)).err(),
+            fault: loaded
+                .and_then(|plugin| {
+                    let schema = plugin.package().schema();
+                    for own in choices.by_project.keys().filter(|_| project.is_none()) {
+                        let in_project =
+                            |refusal: Refusal| Refusal { message: format!("in {own}, {}", refusal.message), ..refusal };
+                        schema.check(&choices.settings_for(Some(own)), false).map_err(in_project)?;
+                    }
+                    schema.check(&chosen, false)
+                })
+                .err(),
             enabled: choices.is_enabled(project),
             except: choices.exceptions.iter().filter(|_| project.is_none()).cloned().collect(),
             chosen: choices.level(project).keys().cloned().collect(),
@@ -93,7 +94,7 @@ pub fn inspect(path: &Path) -> Result<Inspected, Refusal> {
 
 impl Handle for InstallPlugin {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<PluginReply, Refusal> {
-        daemon.must_own_gates(actor)?;
+        daemon.must_decide(actor, "change the gates")?;
         let project = daemon.project_named(self.project)?;
         let name =
             daemon.gates.install(absolute(&self.path)?, self.dev, self.accept.as_deref(), project.as_deref()).await?;
@@ -103,14 +104,14 @@ impl Handle for InstallPlugin {
 
 impl Handle for RemovePlugin {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<Done, Refusal> {
-        daemon.must_own_gates(actor)?;
+        daemon.must_decide(actor, "change the gates")?;
         daemon.gates.change(|roster| roster.remove(&self.name).map(|_| Done {}))
     }
 }
 
 impl Handle for EnablePlugin {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<PluginReply, Refusal> {
-        daemon.must_own_gates(actor)?;
+        daemon.must_decide(actor, "change the gates")?;
         let project = daemon.project_named(self.project)?;
         daemon.gates.change(|roster| {
             roster.choices(&self.name).map(|choices| choices.enable(project.as_deref(), self.enabled))
@@ -121,7 +122,7 @@ impl Handle for EnablePlugin {
 
 impl Handle for SetPluginSetting {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<PluginReply, Refusal> {
-        daemon.must_own_gates(actor)?;
+        daemon.must_decide(actor, "change the gates")?;
         let (project, roster) = (daemon.project_named(self.project)?, daemon.gates.roster());
         let plugin = daemon.gates.current(&roster, roster.named(&self.name)?)?;
         let schema = plugin.package().schema();
@@ -166,7 +167,7 @@ impl Handle for ListKeys {
 
 impl Handle for TrustKey {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<KeyList, Refusal> {
-        daemon.must_own_gates(actor)?;
+        daemon.must_decide(actor, "change the gates")?;
         let change = if self.revoke { Roster::revoke } else { Roster::believe };
         daemon.gates.change(|roster| {
             change(roster, self.fingerprint);

@@ -1,9 +1,9 @@
-//! Requests that change which projects there are, and look after their worktrees.
+//! Requests that change which projects there are, and their repositories.
 
-use std::{collections::HashSet, path::Path, sync::Arc};
+use std::sync::Arc;
 
 use grid_api::*;
-use grid_core::{Actor, Card, Checkout, Command, Project, Refusal, Repo, Slug, Stage, config, text::name_some};
+use grid_core::{Actor, Card, Command, Project, Refusal, Slug, Stage, config, text::name_some};
 use grid_store::Filter;
 
 use super::Handle;
@@ -13,51 +13,6 @@ impl Daemon {
     fn cards_of(&self, project: &str, open: bool) -> Result<Vec<Card>, Refusal> {
         let projects = self.store.projects.get().names_of(project);
         self.store.read(|reader| reader.cards(&Filter { projects, open, ..Filter::default() }))
-    }
-
-    /// Every worktree in a folder of Grid's that is named after a card.
-    async fn worktrees(&self) -> Result<Vec<(WorktreeView, Repo)>, Refusal> {
-        let (workspace, usual, mut found, mut seen) =
-            (self.store.projects.get(), self.home.worktrees(), Vec::new(), HashSet::new());
-        let repos: Vec<_> = workspace
-            .projects
-            .iter()
-            .flat_map(|project| project.repos.iter().map(move |repo| (project, repo)))
-            .collect();
-        for (project, repo) in repos {
-            let settings = self.store.projects.settings(Some(project));
-            for (path, branch) in grid_git::worktrees_of(&repo.path).await.unwrap_or_default() {
-                let Some(slug) =
-                    path.file_name().and_then(|name| name.to_str()?.split('.').next()?.parse::<Slug>().ok())
-                else {
-                    continue;
-                };
-                let card = self.card(&slug).ok();
-                let is_its_own =
-                    |checkout: &Checkout| checkout.path == path || grid_git::reviewers_copy(checkout) == path;
-                let orphaned = !card.as_ref().is_some_and(|card| card.checkouts.iter().any(is_its_own));
-                let is_grids = [&usual, settings.worktrees_in(&usual)].contains(&path.parent().unwrap_or(&path));
-                if (is_grids || !orphaned) && path.is_dir() && seen.insert(path.clone()) {
-                    let (bytes, stage) =
-                        (tokio::task::block_in_place(|| grid_git::size_of(&path)), card.map(|card| card.stage));
-                    found.push((
-                        WorktreeView {
-                            path,
-                            card: slug,
-                            repo: repo.path.clone(),
-                            branch,
-                            stage,
-                            bytes,
-                            orphaned,
-                            kept: None,
-                        },
-                        repo.clone(),
-                    ));
-                }
-            }
-        }
-        found.sort_by(|(a, _), (b, _)| a.card.cmp(&b.card));
-        Ok(found)
     }
 
     /// Refuses if these projects have cards under way, unless the flags waive that, and then shelves those cards.
@@ -90,42 +45,42 @@ impl Daemon {
             return Err(Refusal::decision(format!("cards have worktrees: {}", name_some(&branched)), fix));
         }
         for card in branched.into_iter().filter(|_| !dry_run) {
-            self.answer_to(card.into(), actor, Command::Shelve { force: true }).await?;
+            self.command_and_reply(card.into(), actor, Command::Shelve { force: true }).await?;
         }
         Ok(cards.into_iter().map(|card| card.slug).collect())
     }
 }
 
-impl Handle for ListWorktrees {
-    async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<WorktreeList, Refusal> {
-        Ok(WorktreeList { worktrees: daemon.worktrees().await?.into_iter().map(|(view, _)| view).collect() })
-    }
-}
-
-impl Handle for CollectWorktrees {
-    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<WorktreeList, Refusal> {
-        actor.must_manage("remove worktrees")?;
-        let mut worktrees = Vec::new();
-        for (view, repo) in daemon.worktrees().await?.into_iter().filter(|(view, _)| view.orphaned) {
-            let checkout = Checkout {
-                path: view.path.clone(),
-                ready: true,
-                ..Checkout::planned(&view.card, &repo, 0, Path::new(""))
-            };
-            let kept = match daemon.repositories.remove_orphan(&view.card, &checkout, self.force).await {
-                Ok(files) => (!files.is_empty()).then(|| format!("it has uncommitted work: {}", name_some(&files))),
-                Err(refusal) => Some(refusal.message),
-            };
-            worktrees.push(WorktreeView { kept, ..view });
+impl Handle for Init {
+    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<ProjectReply, Refusal> {
+        actor.must_manage("add a project")?;
+        if !self.path.is_absolute() {
+            return Err(Refusal::usage("the path is relative", "give the repository's absolute path"));
         }
-        Ok(WorktreeList { worktrees })
+        let repo = grid_git::discover(&self.path).await?;
+        if let Some(card) = daemon.home.card_working_in(&repo.path, &daemon.store.projects.worktree_folders()) {
+            let fix = "run grid init in the repository's own checkout";
+            return Err(Refusal::usage(format!("{} is the worktree of {card}", repo.path.display()), fix));
+        }
+        let could_configure =
+            !repo.path.join(grid_core::config::FILE_NAME).exists() && !grid_git::propose(&repo.path).await?.is_empty();
+        let project = daemon
+            .store
+            .projects
+            .change(|workspace| workspace.adopt(repo, self.name.as_deref(), self.join).cloned())?;
+        daemon.install_hooks().await;
+        Ok(ProjectReply { project: daemon.board(|board| board.project(&project))?, could_configure })
     }
 }
 
 impl Handle for FoldProjects {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<Folded, Refusal> {
-        actor.must_manage("fold projects")?;
-        let mut fold = grid_core::Workspace::clone(&daemon.store.projects.get()).fold(&self.folder)?;
+        daemon.must_decide(actor, "fold projects")?;
+        let mut folded = grid_core::Workspace::clone(&daemon.store.projects.get());
+        let mut fold = folded.fold(&self.folder)?;
+        if !self.force && !self.dry_run {
+            folded.must_keep_safeguards(&fold)?;
+        }
         let cards = daemon.clear(&fold.projects, actor, self.force, self.strand_branches, self.dry_run).await?;
         if !self.dry_run {
             fold = daemon.store.projects.change(|workspace| workspace.fold(&self.folder))?;
@@ -136,7 +91,7 @@ impl Handle for FoldProjects {
 
 impl Handle for UnfoldProjects {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<Folded, Refusal> {
-        actor.must_manage("unfold projects")?;
+        daemon.must_decide(actor, "unfold projects")?;
         let workspace = daemon.store.projects.get();
         let into = workspace.project(&grid_core::Workspace::clone(&workspace).unfold(self.id)?.into)?.clone();
         let cards = daemon.clear(&[into], actor, self.strand_branches, self.strand_branches, false).await?;
@@ -193,6 +148,9 @@ impl Handle for ChangeRepo {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<ProjectReply, Refusal> {
         actor.must_manage("change a project")?;
         let Self { project, repo, moved_to, delivery, inherits_delivery } = self;
+        if delivery.is_some() || inherits_delivery {
+            daemon.must_decide(actor, "choose how work lands")?;
+        }
         let from = daemon.store.projects.get().project(&project)?.clone().repo_mut(repo.as_deref())?.path.clone();
         let mut to = from.clone();
         if let Some(folder) = moved_to {

@@ -85,7 +85,7 @@ impl Daemon {
     }
 
     /// Brings the comments to where their lines are now, before they are sent.
-    pub(super) async fn follow_comments(&self, card: &CardRef) -> Result<(), Refusal> {
+    pub async fn follow_comments(&self, card: &CardRef) -> Result<(), Refusal> {
         let State { card, review, .. } = self.state(&self.card(card.clone())?.slug)?;
         if review.comments.iter().all(|comment| comment.is_sent) {
             return Ok(());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use grid_api::*;
 use grid_core::{
-    Actor, Card, Command, Event, Facts, Refusal, Role, Stage, guide::Action, outside::Verification, project_name,
+    Actor, Card, CardRef, Command, Event, Facts, Refusal, Role, Stage, outside::Verification, project_name,
 };
 use grid_store::{Filter, Wanted};
 
@@ -16,28 +16,9 @@ impl Read for ShowNext {
         None
     }
 
-    /// A masterplan's subcards are built while it is in Doing, so the step may be on one of them, or on it.
     fn answer(&self, board: &Board) -> Result<NextStep, Refusal> {
         let state = |card: &grid_core::Slug| board.reader.state(card, board.projects);
-        let own = state(&board.reader.card(&self.card)?.slug)?;
-        let is_parents = |parent: &&grid_core::Link| parent.stage != Stage::Close && own.card.stage != Stage::Close;
-        let top = own.parent.as_ref().filter(is_parents).map(|parent| state(&parent.slug)).transpose()?;
-        let top = top.as_ref().unwrap_or(&own);
-        let (mut next, mut blocked) = (top.next(), None);
-        let is_building = next.stage == Stage::Doing && next.action == Action::Work;
-        let mut unbuilt: Vec<_> =
-            top.subcards.iter().filter(|link| is_building && link.stage < Stage::Review).collect();
-        unbuilt.sort_by_key(|link| (link.slug != own.card.slug, std::cmp::Reverse(link.stage)));
-        for link in unbuilt {
-            match state(&link.slug)?.next() {
-                step if step.action == Action::Blocked => blocked = Some(step),
-                step => {
-                    (next, blocked) = (step, None);
-                    break;
-                }
-            }
-        }
-        Ok(NextStep { next: blocked.unwrap_or(next) })
+        Ok(NextStep { next: state(&board.reader.card(&self.card)?.slug)?.next_in_family(state)? })
     }
 }
 
@@ -89,7 +70,11 @@ impl Handle for ShowPrompt {
         let placed = state.card.parent.as_ref().map_or(Ok(state.card.clone()), |parent| daemon.card(parent))?;
         let worktrees: Vec<_> = placed.places().iter().map(|checkout| checkout.path.clone()).collect();
         let opening = daemon.opening(&state, role, &daemon.store.layout.card(&slug), &worktrees)?;
-        let place = worktrees.first().map(|folder| format!("Work in {}. ", folder.display())).unwrap_or_default();
+        let place = worktrees
+            .first()
+            .filter(|_| role != Role::Reviewer)
+            .map(|folder| format!("Work in {}. ", folder.display()))
+            .unwrap_or_default();
         let prompt = format!("{place}Give `--card {slug}` to each `grid` command that takes it.\n{opening}");
         Ok(Prompt { card: slug, role, prompt })
     }
@@ -117,8 +102,10 @@ impl Handle for SubmitForVerification {
 
 impl Handle for IngestVerification {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<VerificationList, Refusal> {
-        let card = Verification::card_of(&self.payload.verification_id);
-        Ok(verifications(daemon.command(card, actor, Command::Ingest(self.payload.into())).await?.card))
+        let (card, mut payload) = (Verification::card_of(&self.payload.verification_id), self.payload);
+        payload.task_id =
+            daemon.card(CardRef(payload.task_id.clone())).map_or(payload.task_id, |named| named.slug.to_string());
+        Ok(verifications(daemon.command(card, actor, Command::Ingest(payload.into())).await?.card))
     }
 }
 
@@ -144,7 +131,7 @@ impl Handle for ImportCards {
             };
             return Ok(ImportedCards { arrivals: daemon.board(look)? });
         }
-        let facts = Facts::new(actor.clone(), grid_store::now());
+        let facts = Facts::new(actor.clone(), grid_system::now());
         let arrival = |arrival| match arrival {
             grid_store::Arrival::Known(card) => Arrival { card: Some(card), is_new: false, problem: None },
             grid_store::Arrival::Refused(refusal) => {

@@ -43,7 +43,8 @@ pub async fn serve(listener: tokio::net::TcpListener, daemon: Arc<Daemon>) {
     let mut stopping = daemon.stopping.subscribe();
     let stopped = async move { drop(stopping.wait_for(|stopping| *stopping).await) };
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    let _ = axum::serve(listener, router(daemon)).with_graceful_shutdown(stopped).await;
+    // Given a bare router, axum builds its routes again for each connection.
+    let _ = axum::serve(listener, router(daemon).into_make_service()).with_graceful_shutdown(stopped).await;
 }
 
 fn router(daemon: Arc<Daemon>) -> Router {

@@ -1,59 +1,25 @@
-//! `grid init`, `grid projects …` and `grid project …`
+//! `grid project …`
+
+mod all;
+mod init;
 
 use std::path::PathBuf;
 
-use grid_api::{
-    Autoconfigure, ChangeRepo, ChangeRules, FoldProjects, FoldView, ListProjects, ListRules, ProjectView,
-    RemoveProject, UnfoldProjects,
-};
+pub use all::ProjectsVerb;
+pub use init::{Init, init};
+
+use grid_api::{Autoconfigure, ChangeRepo, ChangeRules, ListRules, ProjectView, RemoveProject};
 use grid_core::{
     DeliveryMode,
     permission::{Rule, RuleKind, SHELL, Trust},
-    text::counted,
 };
 use gridd::Places;
 
 use crate::{
     context::Context,
-    daemon,
     output::{BOLD, Done, PLAIN, Text},
     settings,
 };
-
-#[derive(clap::Args)]
-pub struct Init {
-    /// A folder in the repository [default: the current one]
-    path: Option<PathBuf>,
-    /// The project's name [default: the repository's folder]
-    #[arg(long)]
-    name: Option<String>,
-    /// Add it to that project, beside the repositories that it already has
-    #[arg(long, requires = "name")]
-    join: bool,
-    /// Also write docs/canonical, docs/working and prompts, where they are missing
-    #[arg(long)]
-    scaffold: bool,
-}
-
-pub fn init(cx: &Context, Init { path, name, join, scaffold }: Init) -> Done {
-    let path = Places::real(&path.unwrap_or(".".into()))?;
-    daemon::ensure_running(cx)?;
-    let reply = cx.call(&grid_api::Init { path: path.clone(), name, join })?;
-    let files = if scaffold { grid_context::docs::scaffold() } else { Vec::new() };
-    let written = crate::guided::docs::write_missing(&grid_context::root_above(&path), files)?;
-    let project = &reply.project;
-    cx.answer(&reply, |text| {
-        text.line(format!("project {} · {} · runtime {}", project.name, places(project), project.runtime));
-        written.iter().for_each(|path| _ = text.labelled("wrote", path.to_string_lossy()));
-        if reply.could_configure {
-            text.labelled(
-                "tip",
-                format!("it has no grid.toml; see what Grid proposes with grid project autoconfigure {}", project.name),
-            );
-        }
-        text.labelled("next", "grid card new \"<title>\" --stage prepare");
-    })
-}
 
 fn places(project: &ProjectView) -> String {
     let repos: Vec<_> = project
@@ -71,84 +37,12 @@ fn places(project: &ProjectView) -> String {
     if repos.is_empty() { "no repository".into() } else { repos.join(", ") }
 }
 
-fn described(fold: &FoldView) -> String {
-    format!("fold {}: {} into {}", fold.id, fold.projects.join(", "), fold.into)
-}
-
-#[derive(clap::Subcommand)]
-#[command(defer = true)]
-pub enum ProjectsVerb {
-    /// List the projects, and the folders that hold more than one
-    Ls,
-    /// Make one project of those in a folder
-    Fold {
-        folder: PathBuf,
-        /// Only say what would move
-        #[arg(long)]
-        dry_run: bool,
-        /// Even with agents at work
-        #[arg(long)]
-        force: bool,
-        /// Even with cards that have worktrees, which are removed. Their branches stay
-        #[arg(long)]
-        strand_branches: bool,
-    },
-    /// Reverse a fold
-    Unfold {
-        id: u32,
-        /// Even with cards that have worktrees, which are removed. Their branches stay
-        #[arg(long)]
-        strand_branches: bool,
-    },
-}
-
-impl ProjectsVerb {
-    pub fn run(self, cx: &Context) -> Done {
-        let (folded, did) = match self {
-            ProjectsVerb::Ls => return Self::list(cx),
-            ProjectsVerb::Fold { folder, dry_run, force, strand_branches } => {
-                let folded =
-                    cx.call(&FoldProjects { folder: Places::real(&folder)?, dry_run, force, strand_branches })?;
-                (folded, if dry_run { "would fold" } else { "folded" })
-            }
-            ProjectsVerb::Unfold { id, strand_branches } => {
-                (cx.call(&UnfoldProjects { id, strand_branches })?, "undid")
-            }
-        };
-        cx.answer(&folded, |text| {
-            _ = text.line(format!("{did} · {} · {}", described(&folded.fold), counted(folded.cards.len(), "open card")))
-        })
-    }
-
-    fn list(cx: &Context) -> Done {
-        let list = cx.read(&ListProjects {})?;
-        let row = |project: &ProjectView| {
-            [
-                (BOLD, project.name.clone()),
-                (PLAIN, counted(project.cards as usize, "card")),
-                (PLAIN, project.runtime.to_string()),
-                (PLAIN, project.delivery.map_or("ask", DeliveryMode::as_str).into()),
-                (PLAIN, places(project)),
-            ]
-        };
-        cx.answer(&list, |text| {
-            text.table(&list.reply.projects.iter().map(row).collect::<Vec<_>>());
-            if list.reply.projects.is_empty() {
-                text.line("no projects; run grid init in a git repository");
-            }
-            list.reply.folds.iter().for_each(|fold| _ = text.line(described(fold)));
-            for folder in &list.reply.folders {
-                text.line(format!("{} holds {}", folder.path.display(), folder.projects.join(", ")));
-            }
-        })
-    }
-}
-
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Verb {
     /// Choose how a project's work lands
     Delivery {
+        /// The project's name
         name: String,
         /// local merges into your base; push also pushes it; branch pushes the card's branch; pr also opens a request
         mode: DeliveryMode,
@@ -158,7 +52,8 @@ pub enum Verb {
     },
     /// Propose a grid.toml from the repository's files
     Autoconfigure {
-        name: String,
+        /// The project's name [default: this folder's]
+        name: Option<String>,
         /// Save it, if the repository has none
         #[arg(long)]
         write: bool,
@@ -168,16 +63,23 @@ pub enum Verb {
     },
     /// Follow a project's repository to where you have moved it
     Move {
+        /// The project's name
         name: String,
+        /// Where the repository is now
         path: PathBuf,
         /// Where it was, if the project has several
         #[arg(long, value_name = "PATH")]
         repo: Option<PathBuf>,
     },
     /// Take a project with no open cards off the board
-    Rm { name: String },
+    #[command(alias = "remove")]
+    Rm {
+        /// The project's name
+        name: String,
+    },
     /// Choose whether a project's shell and web calls skip the runtime's own check
     Permissions {
+        /// The project's name
         name: String,
         /// trusted or standard
         level: Trust,
@@ -188,6 +90,7 @@ pub enum Verb {
 
 #[derive(clap::Args)]
 pub struct Rules {
+    /// The project's name
     name: String,
     /// Allow this call, or with a final * any that starts so
     #[arg(long, value_name = "PATTERN")]
@@ -234,7 +137,7 @@ impl Verb {
                 _ = text.line(format!("{name} removed"))
             }),
             Verb::Autoconfigure { name, write, repo } => {
-                autoconfigure(cx, &Autoconfigure { project: name, repo: real(repo)?, write })
+                autoconfigure(cx, &Autoconfigure { project: cx.project(name)?, repo: real(repo)?, write })
             }
             Verb::Delivery { name, mode, repo: None } => {
                 settings::set(cx, "delivery".into(), Some(mode.to_string()), Some(name))

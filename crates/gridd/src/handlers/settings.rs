@@ -1,35 +1,13 @@
-//! Requests about projects, settings and the daemon.
+//! Requests that change what agents work under: settings, rules and memory.
 
 use std::sync::Arc;
 
 use grid_api::*;
 use grid_core::{Actor, Command, Refusal, Settings, memory, settings::Trait};
-use grid_store::{DEMO_PROJECT, Target};
+use grid_store::Target;
 
 use super::Handle;
 use crate::{Read, daemon::Daemon};
-
-impl Handle for Init {
-    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<ProjectReply, Refusal> {
-        actor.must_manage("add a project")?;
-        if !self.path.is_absolute() {
-            return Err(Refusal::usage("the path is relative", "give the repository's absolute path"));
-        }
-        let repo = grid_git::discover(&self.path).await?;
-        if let Some(card) = daemon.home.card_working_in(&repo.path, &daemon.store.projects.worktree_folders()) {
-            let fix = "run grid init in the repository's own checkout";
-            return Err(Refusal::usage(format!("{} is the worktree of {card}", repo.path.display()), fix));
-        }
-        let could_configure =
-            !repo.path.join(grid_core::config::FILE_NAME).exists() && !grid_git::propose(&repo.path).await?.is_empty();
-        let project = daemon
-            .store
-            .projects
-            .change(|workspace| workspace.adopt(repo, self.name.as_deref(), self.join).cloned())?;
-        daemon.install_hooks().await;
-        Ok(ProjectReply { project: daemon.board(|board| board.project(&project))?, could_configure })
-    }
-}
 
 impl Handle for SetSetting {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<SettingList, Refusal> {
@@ -41,6 +19,9 @@ impl Handle for SetSetting {
         }
         if Settings::is(&key, Trait::OwnersAlone) && *actor != Actor::Owner {
             return Err(actor.not_yours(&format!("set {key}")));
+        }
+        if Settings::is(&key, Trait::Deciding) {
+            daemon.must_decide(actor, &format!("set {key}"))?;
         }
         if Settings::is(&key, Trait::WorkspaceWide) && project.is_some() {
             return Err(Refusal::usage(format!("{key} is one setting for the whole workspace"), "drop --project"));
@@ -96,39 +77,5 @@ impl Handle for Remember {
         daemon
             .write(move |txn| Ok(MemoryList { entries: vec![txn.remember(&project, self.tab, &line)?], project }))
             .await
-    }
-}
-
-impl Handle for WriteDemo {
-    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<DemoWritten, Refusal> {
-        actor.must_manage("write the demo")?;
-        let cards = daemon.write(move |txn| txn.write_demo(self.force)).await?;
-        Ok(DemoWritten { project: DEMO_PROJECT.into(), cards, workspace: daemon.store.layout.root.clone() })
-    }
-}
-
-impl Handle for LinkToBoard {
-    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<BoardLink, Refusal> {
-        if *actor != Actor::Owner {
-            let fix = "ask the owner to run grid open in their own terminal";
-            return Err(Refusal::contract("only the owner can get a link to the board", fix));
-        }
-        // A browser sends no fragment to any server, so the code is in no log or Referer.
-        Ok(BoardLink { path: format!("/#code={}", daemon.browsers.invite()) })
-    }
-}
-
-impl Handle for SignOutBrowsers {
-    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<Done, Refusal> {
-        actor.must_manage("sign browsers out")?;
-        daemon.browsers.sign_out().map(|()| Done {})
-    }
-}
-
-impl Handle for Shutdown {
-    async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<Done, Refusal> {
-        actor.must_manage("stop the daemon")?;
-        daemon.stopping.send_replace(true);
-        Ok(Done {})
     }
 }

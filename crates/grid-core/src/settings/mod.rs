@@ -1,11 +1,15 @@
 //! Settings: one table gives each its key, type, default and meaning.
 
-use std::{collections::BTreeMap, fmt, str::FromStr};
+mod values;
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+pub(crate) use values::Typed;
+pub use values::{AgentOrOff, Count, ModeOrAsk, RungOrOff, Rungs, Strictness, When, Words};
 
 use crate::{
-    DeliverAfter, DeliveryMode, ForgeKind, Refusal, Rung, Runtime, Switch,
+    DeliverAfter, ForgeKind, Refusal, Rung, Runtime, Switch,
     delivery::{Style, wording::check_branch_template},
     matrix::{Cell, Choice},
     permission::Trust,
@@ -13,171 +17,7 @@ use crate::{
     plan::PlanFormat,
     review::Reading,
     spend::{Limit, Money},
-    words::words,
 };
-
-/// Any text.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Words(pub String);
-
-/// A whole number of at least `LEAST`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Count<const LEAST: u32 = 1>(pub u32);
-
-/// A difficulty, or `off`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RungOrOff(pub Option<Rung>);
-
-words! {
-    When, "choice of when" { Needed, Always }
-}
-
-words! {
-    Strictness, "choice for a gate" { Off, Warn, Block }
-}
-
-/// A delivery mode, or `ask` until one is chosen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ModeOrAsk(pub Option<DeliveryMode>);
-
-impl FromStr for ModeOrAsk {
-    type Err = Refusal;
-
-    fn from_str(text: &str) -> Result<Self, Refusal> {
-        Ok(Self(if text.trim().eq_ignore_ascii_case("ask") { None } else { Some(text.parse()?) }))
-    }
-}
-
-impl fmt::Display for ModeOrAsk {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.0.map_or("ask", DeliveryMode::as_str))
-    }
-}
-
-/// An agent, or `off`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct AgentOrOff(pub Option<Choice>);
-
-impl FromStr for AgentOrOff {
-    type Err = Refusal;
-
-    fn from_str(text: &str) -> Result<Self, Refusal> {
-        match text.parse::<Choice>()? {
-            _ if text.parse() == Ok(Switch::Off) => Ok(Self(None)),
-            choice if choice.runtime.is_some_and(|runtime| runtime != Runtime::Manual) => Ok(Self(Some(choice))),
-            _ => Err(Refusal::usage(
-                format!("`{text}` names no agent"),
-                "give one such as codex or codex:<model>, or off",
-            )),
-        }
-    }
-}
-
-impl fmt::Display for AgentOrOff {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.as_ref().map_or_else(|| Switch::Off.to_string(), Choice::to_string).fmt(out)
-    }
-}
-
-/// Some difficulties with commas between, or `off`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Rungs(pub Vec<Rung>);
-
-impl FromStr for Rungs {
-    type Err = Refusal;
-
-    fn from_str(text: &str) -> Result<Self, Refusal> {
-        text.split(',')
-            .filter_map(|word| word.parse().map(|RungOrOff(rung)| rung).transpose())
-            .collect::<Result<_, _>>()
-            .map(Self)
-    }
-}
-
-impl fmt::Display for Rungs {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> = self.0.iter().map(|rung| rung.as_str()).collect();
-        if names.is_empty() { out.write_str("off") } else { out.write_str(&names.join(",")) }
-    }
-}
-
-impl FromStr for Words {
-    type Err = Refusal;
-
-    fn from_str(text: &str) -> Result<Self, Refusal> {
-        Ok(Self(text.into()))
-    }
-}
-
-impl<const LEAST: u32> FromStr for Count<LEAST> {
-    type Err = Refusal;
-
-    fn from_str(text: &str) -> Result<Self, Refusal> {
-        let count = text.trim().parse().ok().filter(|count| *count >= LEAST).map(Self);
-        count.ok_or_else(|| {
-            Refusal::usage(format!("`{text}` is not a count"), format!("give a whole number from {LEAST}"))
-        })
-    }
-}
-
-impl FromStr for RungOrOff {
-    type Err = Refusal;
-
-    fn from_str(text: &str) -> Result<Self, Refusal> {
-        let or_off = |wrong: Refusal| Refusal { fix: format!("{}, off", wrong.fix), ..wrong };
-        if text.parse() == Ok(Switch::Off) { Ok(Self(None)) } else { Ok(Self(Some(text.parse().map_err(or_off)?))) }
-    }
-}
-
-impl fmt::Display for Words {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
-
-impl<const LEAST: u32> fmt::Display for Count<LEAST> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
-
-impl fmt::Display for RungOrOff {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.0.map_or("off", Rung::as_str))
-    }
-}
-
-impl RungOrOff {
-    pub fn is_at_least(self, rung: Rung) -> bool {
-        self.0 >= Some(rung)
-    }
-}
-
-/// The type of a setting.
-pub(crate) trait Typed {
-    /// Every value that it can have, or none if it is free text.
-    fn choices() -> Vec<&'static str> {
-        Vec::new()
-    }
-}
-
-impl Typed for Words {}
-impl<const LEAST: u32> Typed for Count<LEAST> {}
-impl Typed for Limit {}
-impl Typed for AgentOrOff {}
-impl Typed for Rungs {}
-
-impl Typed for RungOrOff {
-    fn choices() -> Vec<&'static str> {
-        [vec!["off"], Rung::choices()].concat()
-    }
-}
-
-impl Typed for ModeOrAsk {
-    fn choices() -> Vec<&'static str> {
-        [vec!["ask"], DeliveryMode::choices()].concat()
-    }
-}
 
 /// What a form needs to know of a setting.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -193,6 +33,8 @@ pub struct About {
 pub enum Trait {
     /// It widens what agents may do, so no agent may set it.
     OwnersAlone,
+    /// It decides what is reviewed or how work lands, so only someone who may approve can set it.
+    Deciding,
     /// It cannot differ between projects.
     WorkspaceWide,
     /// Open sessions are told when it changes.
@@ -251,17 +93,17 @@ macro_rules! settings {
 }
 
 settings! {
-    /// The agent that does the work, or with `manual` you.
+    /// The agent that does the work, or with `manual` you. Until it is set, it is `claude` where that is installed.
     "runtime" runtime: Runtime = Runtime::Manual;
     /// The shell command that the `command` runtime runs for each turn.
     "agent.command" agent_command: Words = Words::default(), OwnersAlone;
     /// The shell command that starts the `acp` runtime's agent.
     "acp.command" acp_command: Words = Words::default(), OwnersAlone;
-    /// The agent that takes over at a usage limit.
+    /// The agent that takes over at a usage limit, such as `codex`.
     "agent.fallback" fallback: AgentOrOff = AgentOrOff(None), OwnersAlone;
     /// How often a failed turn is tried again.
     "agent.retries" retries: Count<0> = Count(2);
-    /// The seconds without a sign of life after which a turn has failed.
+    /// The seconds without output or a `grid` command after which a turn has failed.
     "agent.silence" silence: Count = Count(1800);
     /// The seconds that an agent keeps its process while it waits for an answer.
     "agent.patience" patience: Count = Count(300);
@@ -271,11 +113,11 @@ settings! {
     "checks.heavy" most_heavy_checks: Count = Count(1), WorkspaceWide;
     /// How many of one card's nodes can be claimed at once.
     "tasks.max" most_claims: Count = Count(8);
-    /// What one card may spend before it stops and asks.
+    /// The US dollars that one card may spend before it stops and asks, or `off`.
     "budget.card" card_budget: Limit = Limit(Some(Money(50_000_000))), OwnersAlone;
-    /// What all cards may spend in a day before they stop and ask.
+    /// The US dollars that all cards may spend in a day before they stop and ask, or `off`.
     "budget.day" day_budget: Limit = Limit(Some(Money(250_000_000))), OwnersAlone, WorkspaceWide;
-    /// What standing agents may spend on all that follows from one task.
+    /// The US dollars that standing agents may spend on all that follows from one task, or `off`.
     "budget.chain" chain_budget: Limit = Limit(Some(Money(10_000_000))), OwnersAlone, WorkspaceWide;
     /// How many messages between standing agents may follow one from another.
     "network.hops" most_hops: Count = Count(12), OwnersAlone, WorkspaceWide;
@@ -293,23 +135,23 @@ settings! {
     "planFormat" plan_format: PlanFormat = PlanFormat::Validated, Told;
     /// The hardest cards whose plans need no approval.
     "plan.auto" plans_approved_up_to: RungOrOff = RungOrOff(None), OwnersAlone;
-    /// Whether `grid execution finish` hands a card in.
+    /// Whether `grid execution finish` hands a card in. With `off`, the builder writes the Review sections and moves it.
     "finishGate" finish_gate: Switch = Switch::On, Told;
     /// What becomes of work that leaves a skill naming a path or symbol which it removed.
     "skills.stale" stale_skills: Strictness = Strictness::Warn, OwnersAlone;
-    /// The difficulties that get an independent reviewer.
+    /// The difficulties that get an independent reviewer, or `off`.
     "review.adversarial" reviewed_rungs: Rungs = Rungs(vec![Rung::Hard, Rung::VeryHard]), OwnersAlone;
     /// The hardest cards whose work needs no approval, if nothing about it asks for a look.
     "review.auto" work_approved_up_to: RungOrOff = RungOrOff(None), OwnersAlone;
-    /// The most files that such work may change.
+    /// The most files that work approved by rule may change.
     "review.auto.files" most_files_approved: Count = Count(10), OwnersAlone;
     /// Which findings count, where some were recorded and some written by hand.
-    "reviewCommands" review_commands: Reading = Reading::Command;
+    "reviewCommands" review_commands: Reading = Reading::Command, Deciding;
     /// Which attention items count, where some were recorded and some written by hand.
-    "attentionItems" attention_items: Reading = Reading::Command;
+    "attentionItems" attention_items: Reading = Reading::Command, Deciding;
     /// `local` merges into your base, and `push` pushes that too. `branch` pushes the card's own, and `pr` opens a request.
-    "delivery" delivery: ModeOrAsk = ModeOrAsk(None), Told;
-    /// Whether the owner is asked before anything leaves the machine.
+    "delivery" delivery: ModeOrAsk = ModeOrAsk(None), Told, Deciding;
+    /// Whether the owner is asked before a card's first push.
     "deliver.askFirst" asks_first: Switch = Switch::On, OwnersAlone;
     /// The shape that work takes on the base.
     "deliver.style" style: Style = Style::Merge;
@@ -317,7 +159,7 @@ settings! {
     "deliver.agent" deliver_agent: When = When::Needed;
     /// How many agents are sent to mend one card's delivery.
     "deliver.tries" repair_tries: Count<0> = Count(3);
-    /// The seconds that a commit or a push may take, with its hooks and signing.
+    /// The seconds that a commit, fetch or push may take, with its hooks and signing.
     "deliver.timeout" git_timeout: Count = Count(300);
     /// A template for each card's branch.
     "branch.name" branch_name: Words = Words("grid/{slug}".into());
@@ -325,13 +167,13 @@ settings! {
     "commit.message" commit_message: Words = Words::default();
     /// A template for a request's title. With none, it is the commit's subject.
     "request.title" request_title: Words = Words::default();
-    /// A template for its body. With none, it is the card's summary and the repository's own template.
+    /// A template for a request's body. With none, it is the card's summary and the repository's own template.
     "request.body" request_body: Words = Words::default();
-    /// Whether it opens as a draft.
+    /// Whether a request opens as a draft.
     "request.draft" request_draft: Switch = Switch::Off;
-    /// Who is asked to review it, with commas between.
+    /// Who is asked to review a request, with commas between. On GitHub, `org/team` too.
     "request.reviewers" request_reviewers: Words = Words::default();
-    /// Whether Grid asks the forge to merge it once its pipeline is green.
+    /// Whether Grid asks the forge to merge a request once its pipeline is green.
     "request.autoMerge" merges_requests: Switch = Switch::Off, OwnersAlone;
     /// The remote's forge, where its host's name does not say.
     "forge" forge: ForgeKind = ForgeKind::Auto;
@@ -341,24 +183,24 @@ settings! {
     "forge.poll" forge_poll: Count = Count(30);
     /// With `off`, agents work in the user's own checkout, and Grid neither commits nor lands.
     "worktrees" worktrees: Switch = Switch::On, OwnersAlone;
-    /// The folder for new worktrees, if not the home's own.
+    /// The absolute path of the folder for new worktrees, if not `<GRID_HOME>/worktrees`.
     "worktrees.folder" worktrees_folder: Words = Words::default(), OwnersAlone;
     /// The stage that Deliver follows.
-    "deliverAfter" deliver_after: DeliverAfter = DeliverAfter::Review, Told;
-    /// Whether the owner's own agent may approve from its shell.
+    "deliverAfter" deliver_after: DeliverAfter = DeliverAfter::Review, Told, Deciding;
+    /// Whether the owner's own agent may approve, and change the plugins, from its shell.
     "assistant.approve" assistant_approves: Switch = Switch::Off, OwnersAlone;
     /// Whether the owner is notified when something needs them.
     "notify" notifies: Switch = Switch::On;
     /// A shell command that notifies, in place of the desktop.
     "notify.command" notify_command: Words = Words::default(), OwnersAlone;
-    /// The workspace's own wording of that help topic.
-    "guidance.testing" testing_guidance: Words = Words::default(), Told;
-    /// The workspace's own wording of that help topic.
-    "guidance.permissions" permissions_guidance: Words = Words::default(), Told;
-    /// The workspace's own wording of that help topic.
-    "guidance.authorization" authorization_guidance: Words = Words::default(), Told;
-    /// The workspace's own wording of that help topic.
-    "guidance.handoffs" handoffs_guidance: Words = Words::default(), Told;
+    /// The workspace's own wording of `grid help testing`.
+    "guidance.testing" testing_guidance: Words = Words::default(), Told, Deciding;
+    /// The workspace's own wording of `grid help permissions`.
+    "guidance.permissions" permissions_guidance: Words = Words::default(), Told, Deciding;
+    /// The workspace's own wording of `grid help authorization`.
+    "guidance.authorization" authorization_guidance: Words = Words::default(), Told, Deciding;
+    /// The workspace's own wording of `grid help handoffs`.
+    "guidance.handoffs" handoffs_guidance: Words = Words::default(), Told, Deciding;
 }
 
 fn cell(key: &str) -> Result<Cell, Refusal> {
