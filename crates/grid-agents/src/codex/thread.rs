@@ -1,7 +1,7 @@
 //! One turn's exchange with Codex's app-server.
 
 use std::{
-    io::{self, Read},
+    io,
     time::Duration,
 };
 
