@@ -10,7 +10,7 @@ pub(crate) fn read(worktree: &Path, name: &str) -> Option<String> {
     let path = worktree.join(name).canonicalize().ok().filter(|path| path.starts_with(worktree) && path.is_file())?;
     let mut bytes = Vec::new();
     File::open(path).ok()?.take(CAP_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into())
+    Some(String::from_utf8_lossy_owned(bytes))
 }
 
 /// What to add to the first message of an agent that will not read them itself.

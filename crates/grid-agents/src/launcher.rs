@@ -145,7 +145,7 @@ impl Launcher {
                 Ok(read) => read.map(|_| process.wait())?.await,
                 Err(_) => (process.stop().await, Ended::TimedOut(LONGEST)).1,
             };
-            io::Result::Ok((ended, [printed, complaint].map(|bytes| String::from_utf8_lossy(&bytes).into_owned())))
+            io::Result::Ok((ended, [printed, complaint].map(String::from_utf8_lossy_owned)))
         };
         match run.await.map_err(|error| error.to_string())? {
             (ended, [printed, _]) if ended.is_success() => Ok(printed),

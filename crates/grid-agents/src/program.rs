@@ -43,7 +43,7 @@ impl Program {
     pub const CLAUDE: Self = Self {
         name: "claude",
         args: &[],
-        tested: Some("2.1.358"),
+        tested: Some("2.1.361"),
         sign_in: SignIn::Asked(&["auth", "status"]),
         variables: CLAUDE,
         // Grid learns that a turn is over from its end, so nothing may be left to wake it later.
@@ -52,7 +52,7 @@ impl Program {
     pub const CODEX: Self = Self {
         name: "codex",
         args: &["app-server"],
-        tested: Some("0.177.4"),
+        tested: Some("0.182.0"),
         sign_in: SignIn::Asked(&["login", "status"]),
         variables: &["CODEX_HOME", "CODEX_CA_CERTIFICATE", "OPENAI_*"],
         fixed: &[],

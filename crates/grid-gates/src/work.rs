@@ -59,7 +59,7 @@ impl Work for InGit {
                 bytes.resize(at + length as usize, 0);
                 patch.file.read_exact_at(&mut bytes[at..], part.start).map_err(|error| error.to_string())?;
             }
-            Ok(String::from_utf8_lossy(&bytes).into())
+            Ok(String::from_utf8_lossy_owned(bytes))
         })
     }
 

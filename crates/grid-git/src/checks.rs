@@ -11,7 +11,7 @@ use grid_agents::{Ended, Environment, Launch, tail};
 use grid_core::{
     CheckRun, ObjectId, Outcome, Refusal, Slug, Step,
     config::{Config, DEFAULT_TIMEOUT_SECONDS, Weight},
-    place::{Place, Runner},
+    place::Place,
 };
 
 use crate::{Repositories, away::Errand, config, program::Git, snapshot::changed, worktree};
@@ -127,12 +127,7 @@ impl Repositories {
     ) -> Result<Option<(Ended, Place)>, Refusal> {
         tokio::pin!(stop);
         let (&Errand { card, check, worktree, log, .. }, surroundings) = (&errand, (self.surroundings)(errand.card));
-        let label = if check.weight == Weight::Heavy && errand.repo != worktree {
-            &surroundings.settings.checks_runner.0
-        } else {
-            ""
-        };
-        let runners = Runner::labelled(&surroundings.runners, label, false)?;
+        let runners = errand.runners(&surroundings)?;
         if !runners.is_empty() {
             return Ok(Box::pin(self.check_away(&errand, &runners, stop)).await);
         }

@@ -70,7 +70,12 @@ impl Changed<'_> {
     /// Each file that it changes, and whether it is gone.
     pub async fn files(&self) -> Result<Vec<(PathBuf, bool)>, Refusal> {
         let listed = git(&self.0.repo).read(["diff", "--name-status", "--no-renames", "-z", &self.range()]).await?;
-        Ok(Vec::from_iter(split_nul(&listed)).chunks_exact(2).map(|pair| (pair[1].into(), pair[0] == "D")).collect())
+        Ok(Vec::from_iter(split_nul(&listed))
+            .as_chunks()
+            .0
+            .iter()
+            .map(|[change, path]| (path.into(), *change == "D"))
+            .collect())
     }
 
     /// The files that it leaves at or under these paths.

@@ -8,7 +8,7 @@ use std::{
 use grid_agents::{Ended, Environment, Launch, tail};
 use grid_core::{
     Card, Checkout, Refusal, Slug,
-    config::{Check, DEFAULT_TIMEOUT_SECONDS, Weight},
+    config::{Check, DEFAULT_TIMEOUT_SECONDS},
     execution::{NodeResult, NodeStatus},
     plan::Node,
     text::name_some,
@@ -77,12 +77,11 @@ impl Repositories {
         stop: impl Future<Output = ()>,
     ) -> Result<Option<(Ended, String)>, Refusal> {
         let Checkout { repo, base, path, .. } = place(card)?.0;
-        if check.weight == Weight::Light || (self.surroundings)(&card.slug).settings.checks_runner.0.is_empty() {
+        let errand = Errand { card: &card.slug, check, repo, base, worktree: path, env, log };
+        if errand.runners(&(self.surroundings)(&card.slug))?.is_empty() {
             self.catch_up_with_runner(card).await?;
         }
-        let ran = self
-            .run_check(Errand { card: &card.slug, check, repo, base, worktree: path, env, log }, &places(card), stop)
-            .await?;
+        let ran = self.run_check(errand, &places(card), stop).await?;
         Ok(ran.map(|(ended, place)| {
             (ended.clone(), place.runner.map_or(ended.to_string(), |runner| format!("{ended} on {runner}")))
         }))

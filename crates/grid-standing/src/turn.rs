@@ -207,7 +207,7 @@ impl Session {
         }
         let mut answer = Vec::new();
         let _ = fs::File::open(printed).and_then(|file| file.take(FILE_CAP_BYTES as u64).read_to_end(&mut answer));
-        let answer = String::from_utf8_lossy(&answer).into_owned();
+        let answer = String::from_utf8_lossy_owned(answer);
         let entry = runner.agent.hide(&format!("{}\n{answer}", delivery.prompt()));
         let written = fs::File::options()
             .create(true)

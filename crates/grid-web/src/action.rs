@@ -2,7 +2,7 @@
 //! a form's fields in place of the keys that they name.
 
 use grid_api::Route;
-use maud::{Markup, Render, html};
+use maud::{Html, ToHtml, html};
 
 pub struct Action {
     route: &'static str,
@@ -38,7 +38,7 @@ impl Action {
     }
 
     /// The id keeps an update from turning the button that has the focus into another.
-    pub fn button(&self, id: &str, class: &str, label: impl Render) -> Markup {
+    pub fn button(&self, id: &str, class: &str, label: impl ToHtml) -> Html {
         html! {
             button id=(id) class=(class) type="button" data-post=(self.route) data-json=(self.json) data-then=[&self.then]
                 data-key=[&self.key] aria-pressed=[self.is_pressed] disabled[self.is_off] {
@@ -48,7 +48,7 @@ impl Action {
     }
 
     /// The id also names its draft, which outlives the page.
-    pub fn form(&self, id: &str, class: &str, fields: Markup) -> Markup {
+    pub fn form(&self, id: &str, class: &str, fields: Html) -> Html {
         html! {
             form id=(id) class=(class) data-post=(self.route) data-json=(self.json) data-then=[&self.then] { (fields) }
         }
@@ -56,11 +56,11 @@ impl Action {
 }
 
 /// A key's cap, which is no part of its control's name.
-pub fn hint(key: &str) -> Markup {
+pub fn hint(key: &str) -> Html {
     html! { kbd aria-hidden="true" { @if key.chars().all(char::is_uppercase) { "⇧" } (key.to_uppercase()) } }
 }
 
-pub fn opens(address: &str, class: &str, label: &str, key: Option<&str>) -> Markup {
+pub fn opens(address: &str, class: &str, label: &str, key: Option<&str>) -> Html {
     html! {
         button id={ "open-" (label.to_lowercase().replace(' ', "-")) } class=(class) type="button" data-dialog=(address) data-key=[key] {
             (label) @if let Some(key) = key { (hint(key)) }

@@ -2,7 +2,7 @@
 
 use grid_api::{CardView, Column, Columns, Init, ShowBoard, WriteDemo};
 use grid_core::{CardType, Rung, Slug, Stage, question::ItemKind, search::Query};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{
     Api, Drawn, Page,
@@ -50,7 +50,7 @@ pub async fn page(api: &impl Api, params: &Params) -> Drawn<Page> {
     Ok(Page::new("Board", "board", content))
 }
 
-fn filters(board: &Columns, params: &Params, is_filtered: bool, total: u32) -> Markup {
+fn filters(board: &Columns, params: &Params, is_filtered: bool, total: u32) -> Html {
     html! {
         form #filters.toolbar data-filter role="search" {
             label.search { (icon("search")) input #filter-text type="search" name="q" value=[&params.q] placeholder="Filter cards" aria-label="Filter cards" autocomplete="off" data-key="/"; (hint("/")) }
@@ -68,7 +68,7 @@ fn filters(board: &Columns, params: &Params, is_filtered: bool, total: u32) -> M
     }
 }
 
-fn first_step(board: &Columns) -> Markup {
+fn first_step(board: &Columns) -> Html {
     html! {
         section #first-step.first-step {
             @if board.projects.is_empty() {
@@ -85,7 +85,7 @@ fn first_step(board: &Columns) -> Markup {
     }
 }
 
-pub fn add_project() -> Markup {
+pub fn add_project() -> Html {
     let fields = html! {
         input name="path" required placeholder="/path/to/your/repository" aria-label="Path of the repository" autocomplete="off" spellcheck="false";
         button.button.primary { "Add project" }
@@ -93,7 +93,7 @@ pub fn add_project() -> Markup {
     post(Init { path: "/".into(), name: None, join: false }).form("add-project", "inline", fields)
 }
 
-fn column(Column { stage, total, cards }: &Column, limit: u32, names_project: bool) -> Markup {
+fn column(Column { stage, total, cards }: &Column, limit: u32, names_project: bool) -> Html {
     html! {
         section.column id={ "column-" (stage) } data-stage=(stage) aria-label=(label(stage)) {
             h2 { (stage_icon(*stage)) (label(stage)) span.count { (total) } }
@@ -115,7 +115,7 @@ fn numbers(cards: &[Slug]) -> String {
     Vec::from_iter(cards.iter().map(|card| card.number.to_string())).join(", ")
 }
 
-fn tile(card: &CardView, is_first: bool, names_project: bool) -> Markup {
+fn tile(card: &CardView, is_first: bool, names_project: bool) -> Html {
     html! {
         a.tile id={ "card-" (card.number) } href=(address::card(&card.slug)) data-card=(card.slug) data-item tabindex=[(!is_first).then_some("-1")] {
             span.tile-head {

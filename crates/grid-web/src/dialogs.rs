@@ -2,7 +2,7 @@
 
 use grid_api::*;
 use grid_core::{CardRef, CardType, Rung, Slug, Stage, TITLE_CAP, review::Decision, text::counted};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{
     Api, Drawn,
@@ -12,7 +12,7 @@ use crate::{
     parts::{icon, label, options, severity},
 };
 
-pub fn frame(title: &str, content: Markup) -> Markup {
+pub fn frame(title: &str, content: Html) -> Html {
     html! {
         header { h2 #dialog-title { (title) } .spacer {} button.button.quiet.square type="button" data-close aria-label="Close" { (icon("x")) } }
         (content)
@@ -20,11 +20,11 @@ pub fn frame(title: &str, content: Markup) -> Markup {
     }
 }
 
-fn buttons(class: &str, verb: &str) -> Markup {
+fn buttons(class: &str, verb: &str) -> Html {
     html! { footer { .spacer {} button.button.quiet type="reset" data-close { "Cancel" } button.button.(class) { (verb) } } }
 }
 
-pub fn capture() -> Markup {
+pub fn capture() -> Html {
     let fields = html! {
         input.headline name="title" required autofocus autocomplete="off" dir="auto" aria-label="Title" placeholder="What do you want done?" data-cap=(TITLE_CAP);
         textarea.bare name="body" rows="5" aria-label="Description" placeholder="Details, in Markdown. Paste images here." data-images {}
@@ -66,7 +66,7 @@ const KEYS: [(&str, &[(&str, &str)]); 6] = [
     ]),
 ];
 
-pub fn keys() -> Markup {
+pub fn keys() -> Html {
     let sheet = html! {
         .key-sheet tabindex="0" autofocus role="group" aria-label="Shortcuts" {
             @for (group, keys) in KEYS {
@@ -142,7 +142,7 @@ pub async fn named(api: &impl Api, name: &str, params: &Params) -> Drawn {
     })
 }
 
-fn details(view: &CardView, id: &str) -> Markup {
+fn details(view: &CardView, id: &str) -> Html {
     let card = CardRef::from(&view.slug);
     let blockers = Vec::from_iter(view.blocked_by.iter().map(Slug::to_string)).join(", ");
     // Only what is changed is sent, so that nobody else's edit of another field is undone.
@@ -160,7 +160,7 @@ fn details(view: &CardView, id: &str) -> Markup {
 }
 
 /// It only reports the picks on the panel's list.
-fn findings_on_fix(review: &ReviewPage) -> Markup {
+fn findings_on_fix(review: &ReviewPage) -> Html {
     let findings = review.rounds.last().filter(|round| !round.is_decided).into_iter().flat_map(|round| &round.findings);
     let on_fix: Vec<_> = findings.filter(|finding| finding.decision == Decision::Fix).collect();
     html! {
@@ -170,7 +170,7 @@ fn findings_on_fix(review: &ReviewPage) -> Markup {
     }
 }
 
-fn going_back(review: &ReviewPage) -> Markup {
+fn going_back(review: &ReviewPage) -> Html {
     let comments = review.comments.iter().filter(|comment| !comment.is_sent).count();
     html! {
         (findings_on_fix(review))

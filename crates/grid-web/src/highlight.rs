@@ -2,7 +2,7 @@
 
 use std::{ops::Range, path::Path, sync::LazyLock};
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxSet};
 
 use crate::parts::exactly;
@@ -57,20 +57,16 @@ impl Painter {
     }
 
     /// `marks` are the parts that differ from the line's other version.
-    pub fn line(&mut self, line: &str, marks: &[Range<usize>]) -> Markup {
+    pub fn line(&mut self, line: &str, marks: &[Range<usize>]) -> Html {
         let starts = self.read(line);
         let edges = starts.iter().map(|(at, _)| *at).chain(marks.iter().flat_map(|mark| [mark.start, mark.end]));
         let mut edges: Vec<_> = edges.filter(|at| line.is_char_boundary(*at)).chain([0, line.len()]).collect();
         edges.sort_unstable();
         edges.dedup();
-        let mut drawn = String::new();
-        for span in edges.windows(2).map(|pair| pair[0]..pair[1]) {
-            let class = starts.iter().rfind(|(at, _)| *at <= span.start).map_or("", |(_, class)| class);
-            let (is_marked, text) = (marks.iter().any(|mark| mark.contains(&span.start)), exactly(&line[span]));
-            drawn += &html! {
-                @if is_marked { mark class=(class) { (text) } } @else if class.is_empty() { (text) } @else { span class=(class) { (text) } }
-            }.0;
-        }
-        PreEscaped(drawn)
+        html! { @for span in edges.array_windows().map(|[start, end]| *start..*end) {
+            @let class = starts.iter().rfind(|(at, _)| *at <= span.start).map_or("", |(_, class)| class);
+            @let (is_marked, text) = (marks.iter().any(|mark| mark.contains(&span.start)), exactly(&line[span]));
+            @if is_marked { mark class=(class) { (text) } } @else if class.is_empty() { (text) } @else { span class=(class) { (text) } }
+        } }
     }
 }

@@ -22,7 +22,7 @@ mod usage;
 
 use grid_api::Route;
 use grid_core::Refusal;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use address::Params;
 pub use assets::asset;
@@ -43,7 +43,7 @@ macro_rules! every_route {
 }
 grid_api::routes!(every_route);
 
-type Drawn<T = Markup> = Result<T, Refusal>;
+type Drawn<T = Html> = Result<T, Refusal>;
 
 /// What fills the window under the top bar.
 struct Page {
@@ -54,15 +54,15 @@ struct Page {
     path: Option<String>,
     /// The only cards whose changes it shows. With none, any card's.
     watches: Option<Vec<String>>,
-    content: Markup,
+    content: Html,
 }
 
 impl Page {
-    fn new(title: &str, section: &'static str, content: Markup) -> Self {
+    fn new(title: &str, section: &'static str, content: Html) -> Self {
         Self { title: title.into(), section, path: None, watches: None, content }
     }
 
-    fn draw(self) -> Markup {
+    fn draw(self) -> Html {
         let watches = self.watches.map(|cards| cards.join(" "));
         html! {
             main #main tabindex="-1" data-title=(self.title) data-section=(self.section) data-path=[self.path]

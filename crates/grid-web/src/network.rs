@@ -2,7 +2,7 @@
 
 use grid_api::*;
 use grid_core::network::{Ask, AskKind, Message, Task, TaskStatus};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{
     Api, Drawn, Page,
@@ -13,14 +13,14 @@ use crate::{
 
 const MOST_SHOWN: u32 = 50;
 
-fn sheet(title: &str, aside: Markup, content: Markup) -> Page {
+fn sheet(title: &str, aside: Html, content: Html) -> Page {
     let sheet =
         html! { #network.scroll { .sheet { header.sheet-head { h1 dir="auto" { (title) } (aside) } (content) } } };
     // No card is shown here.
     Page { watches: Some(Vec::new()), ..Page::new(title, "agents", sheet) }
 }
 
-fn status(task: &Task) -> Markup {
+fn status(task: &Task) -> Html {
     match task.status {
         TaskStatus::Open => Tone::Busy,
         TaskStatus::Answered => Tone::Good,
@@ -30,7 +30,7 @@ fn status(task: &Task) -> Markup {
     .pill(label(task.status))
 }
 
-fn text_box(hint: &str, button: &str) -> Markup {
+fn text_box(hint: &str, button: &str) -> Html {
     html! { input name="text" required autocomplete="off" aria-label=(hint) placeholder=(hint); button.button { (button) } }
 }
 
@@ -76,7 +76,7 @@ pub async fn page(api: &impl Api, params: &Params) -> Drawn<Page> {
     Ok(sheet("Agents", search, content))
 }
 
-fn directory(list: &AgentList) -> Markup {
+fn directory(list: &AgentList) -> Html {
     html! {
         .items { @for agent in &list.agents { @let name = &agent.profile.name; article.item {
             header {
@@ -92,7 +92,7 @@ fn directory(list: &AgentList) -> Markup {
     }
 }
 
-fn messages(all: &[Message]) -> Markup {
+fn messages(all: &[Message]) -> Html {
     html! { .items { @for message in all { article.item id={ "message-" (message.id) } {
         header { b { (message.from) } span.muted { (time(message.at)) } }
         p.said dir="auto" { (exactly(&message.text)) }
@@ -128,7 +128,7 @@ async fn room_page(api: &impl Api, room: String) -> Drawn<Page> {
 }
 
 /// A standing agent's item in the Queue.
-pub fn item(ask: &Ask) -> Markup {
+pub fn item(ask: &Ask) -> Html {
     let (id, answering) =
         (format!("item-{}", ask.id), |answer: &str| post(AnswerAgent { id: ask.id.clone(), answer: answer.into() }));
     html! {

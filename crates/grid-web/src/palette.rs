@@ -2,7 +2,7 @@
 
 use grid_api::{CardView, InterruptAgent, MoveCard, SearchCards, ShowCard};
 use grid_core::{CardRef, Stage, search::Query};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{
     Api, Drawn,
@@ -12,7 +12,7 @@ use crate::{
     settings,
 };
 
-pub fn frame() -> Markup {
+pub fn frame() -> Html {
     html! {
         .palette {
             h2 #dialog-title.hidden { "Search and commands" }
@@ -23,13 +23,13 @@ pub fn frame() -> Markup {
     }
 }
 
-fn line(symbol: Markup, text: &str, aside: &str) -> Markup {
+fn line(symbol: Html, text: &str, aside: &str) -> Html {
     html! { (symbol) span dir="auto" { (text) } span.muted { (aside) } }
 }
 
 pub async fn results(api: &impl Api, params: &Params) -> Drawn {
     let typed = params.q.as_deref().unwrap_or_default().trim().to_lowercase();
-    let mut commands: Vec<(String, Markup)> = Vec::new();
+    let mut commands: Vec<(String, Html)> = Vec::new();
     // These come first, so that Enter in an empty palette changes nothing.
     for (text, symbol, dialog) in [("New card", "plus", "#capture"), ("Keyboard shortcuts", "keys", "#keys")] {
         commands.push((

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use grid_api::SessionView;
 use grid_core::{Millis, SessionStatus, Slug, Stage, review::Severity};
-use maud::{Markup, PreEscaped, Render, html};
+use maud::{Html, ToHtml, html};
 
 use crate::address;
 
@@ -31,16 +31,16 @@ impl Tone {
         }
     }
 
-    pub fn icon(self) -> Markup {
+    pub fn icon(self) -> Html {
         html! { svg.icon.(self.class()) aria-hidden="true" { use href={ "#i-" (self.class()) } {} } }
     }
 
-    pub fn pill(self, label: impl Render) -> Markup {
+    pub fn pill(self, label: impl ToHtml) -> Html {
         html! { span.pill.(self.class()) { (label) } }
     }
 }
 
-pub fn icon(name: &str) -> Markup {
+pub fn icon(name: &str) -> Html {
     html! { svg.icon aria-hidden="true" { use href={ "#i-" (name) } {} } }
 }
 
@@ -51,15 +51,15 @@ pub fn label(word: impl Display) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
-pub fn stage_icon(stage: Stage) -> Markup {
+pub fn stage_icon(stage: Stage) -> Html {
     html! { svg.icon.{ "stage-" (stage) } aria-hidden="true" { use href={ "#i-" (stage) } {} } }
 }
 
-pub fn severity(severity: Severity) -> Markup {
+pub fn severity(severity: Severity) -> Html {
     html! { svg.icon.(severity) role="img" aria-label=(label(severity)) { use href={ "#i-" (severity) } {} } }
 }
 
-pub fn agent(session: &SessionView) -> Markup {
+pub fn agent(session: &SessionView) -> Html {
     let tone = match session.status {
         SessionStatus::Running => Tone::Busy,
         SessionStatus::Waiting | SessionStatus::Paused => Tone::Warn,
@@ -76,30 +76,30 @@ pub fn agent(session: &SessionView) -> Markup {
 }
 
 /// The browser rewrites it in the reader's own time zone.
-pub fn time(at: Millis) -> Markup {
+pub fn time(at: Millis) -> Html {
     let at = jiff::Timestamp::from_millisecond(at).unwrap_or_default();
     html! { time datetime=(at) { (at.strftime("%b %-d, %H:%M UTC")) } }
 }
 
-pub fn card_link(card: &Slug) -> Markup {
+pub fn card_link(card: &Slug) -> Html {
     html! { a.ref href=(address::card(card)) { (card) } }
 }
 
-pub fn options<T: Display + PartialEq>(all: &[T], chosen: Option<&T>) -> Markup {
+pub fn options<T: Display + PartialEq>(all: &[T], chosen: Option<&T>) -> Html {
     html! { @for one in all { option value=(one) selected[chosen == Some(one)] { (label(one)) } } }
 }
 
 /// One entry of a `dl`.
-pub fn fact(name: &str, value: impl Render) -> Markup {
+pub fn fact(name: &str, value: impl ToHtml) -> Html {
     html! { div { dt { (name) } dd { (value) } } }
 }
 
-pub fn panel(heading: &str, content: Markup) -> Markup {
+pub fn panel(heading: &str, content: Html) -> Html {
     panel_with(heading, html! {}, content)
 }
 
 /// `aside` stands at the far end of the heading.
-pub fn panel_with(heading: &str, aside: Markup, content: Markup) -> Markup {
+pub fn panel_with(heading: &str, aside: Html, content: Html) -> Html {
     html! {
         section.panel id={ "panel-" (heading.to_lowercase().replace(' ', "-")) } {
             header { h2 { (heading) } .spacer {} (aside) }
@@ -109,7 +109,7 @@ pub fn panel_with(heading: &str, aside: Markup, content: Markup) -> Markup {
 }
 
 /// One line, with the rest on a click. The line stands beside the summary, because a link may not be inside one.
-pub fn fold(id: &str, is_open: bool, line: Markup, rest: Markup) -> Markup {
+pub fn fold(id: &str, is_open: bool, line: Html, rest: Html) -> Html {
     let row = format!("{id}-line");
     html! {
         .fold id={ (id) "-fold" } {
@@ -119,7 +119,7 @@ pub fn fold(id: &str, is_open: bool, line: Markup, rest: Markup) -> Markup {
     }
 }
 
-pub fn empty(symbol: &str, heading: &str, text: impl Render) -> Markup {
+pub fn empty(symbol: &str, heading: &str, text: impl ToHtml) -> Html {
     html! { .empty { (icon(symbol)) h2 { (heading) } p { (text) } } }
 }
 
@@ -128,7 +128,7 @@ pub fn is_web_address(address: &str) -> bool {
     address.starts_with("https://") || address.starts_with("http://")
 }
 
-pub fn outside_link(address: &str, text: impl Render) -> Markup {
+pub fn outside_link(address: &str, text: impl ToHtml) -> Html {
     html! {
         @if is_web_address(address) { a.link href=(address) target="_blank" rel="noopener noreferrer" title=(address) { (text) } }
         @else { (text) }
@@ -157,13 +157,13 @@ fn is_unseen(c: char, before: &str) -> bool {
 }
 
 /// Text in which no character can hide, or reorder what is read.
-pub fn exactly(text: &str) -> Markup {
-    let (mut drawn, mut from) = (String::new(), 0);
-    for (at, c) in text.char_indices().filter(|(at, c)| is_unseen(*c, &text[..*at])) {
-        let name = if c == '\r' { "CR".into() } else { format!("U+{:04X}", c as u32) };
-        drawn += &html! { (text[from..at]) span.unseen { (name) } }.0;
-        from = at + c.len_utf8();
+pub fn exactly(text: &str) -> Html {
+    let mut from = 0;
+    html! {
+        @for (at, c) in text.char_indices().filter(|(at, c)| is_unseen(*c, &text[..*at])) {
+            (text[std::mem::replace(&mut from, at + c.len_utf8())..at])
+            span.unseen { @if c == '\r' { "CR" } @else { (format!("U+{:04X}", c as u32)) } }
+        }
+        (text[from..])
     }
-    text[from..].render_to(&mut drawn);
-    PreEscaped(drawn)
 }

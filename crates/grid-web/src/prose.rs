@@ -5,7 +5,7 @@ use std::{path::Path, sync::LazyLock};
 
 use grid_core::Slug;
 use grid_core::text::folder_name;
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream};
 use regex_lite::Regex;
 
@@ -24,7 +24,7 @@ pub struct Prose<'a>(pub &'a Slug);
 
 impl Prose<'_> {
     /// A path in the card's worktree or logs is shown from there on.
-    pub fn chip(self, path: &str, line: Option<u32>) -> Markup {
+    pub fn chip(self, path: &str, line: Option<u32>) -> Html {
         let under = |folder: &str| path.split_once(&format!("/{folder}/{}/", self.0)).map(|(_, rest)| rest);
         let (short, address) = match (under("logs"), under("worktrees")) {
             (Some(name), _) => (Some(name), address::log(self.0, name)),
@@ -36,31 +36,32 @@ impl Prose<'_> {
         html! { a.chip href=(address) title=[short.map(|_| path)] { (exactly(short.unwrap_or(path))) @if let Some(line) = line { ":" (line) } } }
     }
 
-    pub fn log(self, log: &Path) -> Markup {
+    pub fn log(self, log: &Path) -> Html {
         html! { a.button.small href=(address::log(self.0, &folder_name(log))) { (icon("file")) "Log" } }
     }
 
-    fn with_chips(self, text: &str, is_code: bool) -> Markup {
-        let (mut drawn, mut at) = (String::new(), 0);
-        for found in paths::find(text, is_code) {
-            drawn += &(exactly(&text[at..found.span.start]).0 + &self.chip(found.path, found.line).0);
-            at = found.span.end;
+    fn with_chips(self, text: &str, is_code: bool) -> Html {
+        let mut at = 0;
+        html! {
+            @for found in paths::find(text, is_code) {
+                (exactly(&text[std::mem::replace(&mut at, found.span.end)..found.span.start])) (self.chip(found.path, found.line))
+            }
+            (exactly(&text[at..]))
         }
-        PreEscaped(drawn + &exactly(&text[at..]).0)
     }
 
     /// Every character as it is, with chips.
-    pub fn plain(self, text: &str) -> Markup {
+    pub fn plain(self, text: &str) -> Html {
         self.with_chips(text, false)
     }
 
     /// What a program printed, less its colours.
-    pub fn output(self, text: &str) -> Markup {
+    pub fn output(self, text: &str) -> Html {
         static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:?]*[A-Za-z]").expect("it is valid"));
         self.plain(&COLOUR.replace_all(text, "").replace("\r\n", "\n").replace('\r', "\n"))
     }
 
-    fn code(self, code: &str) -> Markup {
+    fn code(self, code: &str) -> Html {
         match paths::find(code, true)[..] {
             [ref only] if only.span == (0..code.len()) => self.chip(only.path, only.line),
             _ if code.starts_with('/') && code.contains(&format!("/worktrees/{}/", self.0)) => self.chip(code, None),
@@ -69,7 +70,7 @@ impl Prose<'_> {
     }
 
     /// `room` is how many more bytes of this text are worth colouring.
-    fn block(self, language: &str, code: &str, room: &mut usize) -> Markup {
+    fn block(self, language: &str, code: &str, room: &mut usize) -> Html {
         *room = room.saturating_sub(code.len());
         html! {
             pre tabindex="0" {
@@ -81,7 +82,7 @@ impl Prose<'_> {
         }
     }
 
-    fn link(self, target: &str, text: Markup) -> Markup {
+    fn link(self, target: &str, text: Html) -> Html {
         let file = paths::find(target, true).pop().filter(|found| found.span == (0..target.len()));
         html! {
             @if is_web_address(target) { (crate::parts::outside_link(target, text)) }
@@ -90,16 +91,16 @@ impl Prose<'_> {
         }
     }
 
-    fn image(self, target: &str, alt: &str) -> Markup {
+    fn image(self, target: &str, alt: &str) -> Html {
         match target.rsplit_once("/attachments/").filter(|_| target.starts_with('/') && !target.starts_with("//")) {
             Some((_, name)) => html! { img data-attachment=(name) alt=(alt); },
             None => self.link(target, html! { "image: " (alt) }),
         }
     }
 
-    pub fn markdown(self, text: &str) -> Markup {
+    pub fn markdown(self, text: &str) -> Html {
         let (mut events, mut room) = (TextMergeStream::new(parser(text)), MOST_BYTES_COLOURED);
-        let ours = |markup: Markup| Event::InlineHtml(markup.0.into());
+        let ours = |markup: Html| Event::InlineHtml(markup.into_string().into());
         let safe = std::iter::from_fn(|| {
             Some(match events.next()? {
                 Event::Text(text) | Event::InlineHtml(text) | Event::Html(text) => ours(self.plain(&text)),
@@ -132,7 +133,7 @@ impl Prose<'_> {
         pulldown_cmark::html::push_html(&mut drawn, safe);
         html! {
             .prose {
-                (PreEscaped(drawn))
+                (Html::from_already_escaped(drawn))
                 @if hides_words(text) { details.as-written { summary { "Markdown hides some of this. Show it as written" } pre tabindex="0" { (exactly(text)) } } }
             }
         }
@@ -188,7 +189,7 @@ mod tests {
     use super::*;
 
     fn drawn(text: &str) -> String {
-        Prose(&"shop-1".parse().unwrap()).markdown(text).0
+        Prose(&"shop-1".parse().unwrap()).markdown(text).into_string()
     }
 
     #[test]
@@ -238,7 +239,7 @@ mod tests {
         ));
         let printed = Prose(&"shop-1".parse().unwrap())
             .output("\x1b[31mred\x1b[0m \x1b]0;title\nFAILED a\u{feff} 👩\u{200d}💻")
-            .0;
+            .into_string();
         let marked = |code| format!("<span class=\"unseen\">U+{code}</span>");
         assert_eq!(printed, format!("red {}]0;title\nFAILED a{} 👩\u{200d}💻", marked("001B"), marked("FEFF")));
     }

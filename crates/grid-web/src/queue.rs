@@ -5,7 +5,7 @@ use grid_core::{
     Refusal, Slug,
     question::{APPROVE, Item, ItemKind},
 };
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{
     Api, Drawn, Page,
@@ -72,7 +72,7 @@ pub fn approve_plan(card: &CardView) -> Action {
 }
 
 /// Approving a plan lets its commands run unasked, so none of those is ever left out.
-fn steps_ahead(page: &CardPage) -> Markup {
+fn steps_ahead(page: &CardPage) -> Html {
     let listed: Vec<_> =
         page.nodes.iter().zip(1..).filter(|(node, number)| *number <= STEPS_LISTED || node.command.is_some()).collect();
     html! {
@@ -97,7 +97,7 @@ fn answering(item: &Item, page: &CardPage, option: &str, number: u32) -> Action 
     if number < 10 { action.key(number) } else { action }
 }
 
-pub fn item(item: &Item, page: &CardPage, names_card: bool) -> Markup {
+pub fn item(item: &Item, page: &CardPage, names_card: bool) -> Html {
     let (prose, id) = (Prose(&item.card), format!("item-{}", item.id));
     let (first, rest) = item.text.split_once('\n').unwrap_or((&item.text, ""));
     let (tone, hold) =

@@ -2,7 +2,7 @@
 
 use grid_api::MoveCard;
 use grid_core::{Detail, Override, Refusal, Slug};
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 
 use crate::{
@@ -25,11 +25,11 @@ impl Refused {
             (Some(Detail::Gate(block)), Ok(asked)) => overriding(asked, &block.gate),
             _ => html! {},
         };
-        html! { (notice(&self.error, card.as_ref())) (again) }.0
+        html! { (notice(&self.error, card.as_ref())) (again) }.into_string()
     }
 }
 
-fn overriding(mut asked: MoveCard, gate: &str) -> Markup {
+fn overriding(mut asked: MoveCard, gate: &str) -> Html {
     let field = format!("overrides.{}.reason", asked.overrides.len());
     asked.overrides.push(Override { gate: gate.into(), reason: String::new() });
     let id = format!("override-{}-{gate}", asked.card.0);
@@ -40,7 +40,7 @@ fn overriding(mut asked: MoveCard, gate: &str) -> Markup {
     html! { details.override { summary { "Override the " (gate) " gate" } (post(asked).form(&id, "inline", fields)) } }
 }
 
-pub fn words(refusal: &Refusal, card: Option<&Slug>) -> Markup {
+pub fn words(refusal: &Refusal, card: Option<&Slug>) -> Html {
     let text = |text: &str| card.map_or_else(|| exactly(text), |card| Prose(card).output(text));
     let (first, rest) = refusal.message.split_once('\n').unwrap_or((&refusal.message, ""));
     let (word, after) = first.split_at(first.find(' ').unwrap_or(0));
@@ -52,6 +52,6 @@ pub fn words(refusal: &Refusal, card: Option<&Slug>) -> Markup {
     }
 }
 
-pub fn notice(refusal: &Refusal, card: Option<&Slug>) -> Markup {
+pub fn notice(refusal: &Refusal, card: Option<&Slug>) -> Html {
     html! { .refusal { (Tone::Bad.icon()) div { (words(refusal, card)) } } }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use crate::{action::hint, assets, dialogs, palette, parts::icon};
 
@@ -18,7 +18,7 @@ pub fn shell() -> &'static str {
     &SHELL
 }
 
-fn draw() -> Markup {
+fn draw() -> Html {
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -32,7 +32,7 @@ fn draw() -> Markup {
                 link rel="icon" href=(assets::path(assets::ICON));
             }
             body {
-                (PreEscaped(include_str!("../assets/icons.svg")))
+                (Html::from_already_escaped_const(include_str!("../assets/icons.svg")))
                 (top_bar())
                 main #main tabindex="-1" { noscript { p.lost { "The board needs JavaScript." } } }
                 #notices role="status" {}
@@ -47,7 +47,7 @@ fn draw() -> Markup {
     }
 }
 
-fn top_bar() -> Markup {
+fn top_bar() -> Html {
     html! {
         header.top {
             a.brand href="/" aria-label="Grid" { (icon("logo")) span { "Grid" } }
@@ -72,7 +72,7 @@ fn top_bar() -> Markup {
     }
 }
 
-fn signed_out() -> Markup {
+fn signed_out() -> Html {
     html! {
         main #main tabindex="-1" data-title="Sign in" data-section="" {
             .lost {

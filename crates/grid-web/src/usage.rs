@@ -3,7 +3,7 @@
 use grid_api::{CostRow, CostTable, DEFAULT_DAYS, LeadReport, MeterList, ShowCost, ShowLeadTime, ShowMeters, percent};
 use grid_core::spend::{Key, Meter, Money};
 use jiff::Timestamp;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{
     Api, Drawn, Page,
@@ -38,11 +38,11 @@ pub async fn page(api: &impl Api, params: &Params) -> Drawn<Page> {
     Ok(Page::new("Usage", "usage", content))
 }
 
-fn bar(share: f64, name: &str) -> Markup {
+fn bar(share: f64, name: &str) -> Html {
     html! { progress value=(format!("{share:.3}")) aria-label=(name) {} }
 }
 
-fn allowances(meters: &MeterList) -> Markup {
+fn allowances(meters: &MeterList) -> Html {
     html! { @for allowance in &meters.accounts {
         (panel_with(&format!("Plan: {}", allowance.account), html! { span.muted { "Read " (time(allowance.read_at)) } }, html! {
             .rows { @for window in &allowance.windows { .row.share {
@@ -58,7 +58,7 @@ fn cost_of(row: &CostRow) -> f64 {
 }
 
 /// A bar for each day. A day whose cost is unknown gets a short grey one, so that it does not read as free.
-fn chart(table: &CostTable) -> Markup {
+fn chart(table: &CostTable) -> Html {
     if table.rows.is_empty() {
         return html! { .rows { .row { span.muted { "No agent has run in these days." } } } };
     }
@@ -83,7 +83,7 @@ fn chart(table: &CostTable) -> Markup {
     }
 }
 
-fn costs(table: &CostTable) -> Markup {
+fn costs(table: &CostTable) -> Html {
     html! {
         .wide tabindex="0" role="region" aria-label="Cost table" { table.costs {
             thead { tr { th { (label(table.by)) } th { "Share" } th { "Tokens in" } th { "Tokens out" } th { "Cost" } } }
@@ -98,7 +98,7 @@ fn costs(table: &CostTable) -> Markup {
     }
 }
 
-fn lead_time(report: &LeadReport) -> Markup {
+fn lead_time(report: &LeadReport) -> Html {
     html! {
         p.aside { (report.heading()) "." }
         @if report.cards > 0 {

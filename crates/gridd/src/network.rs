@@ -53,7 +53,7 @@ impl Network {
             used.pop_first();
         }
         let is_new = used.insert((signed.at, signed.nonce));
-        is_new.then_some(()).ok_or_else(|| Refusal::failure("this request has been made before", "sign each afresh"))
+        is_new.ok_or_else(|| Refusal::failure("this request has been made before", "sign each afresh"))
     }
 
     /// For a stranger's request that came to nothing, so that strangers cannot fill the memory.

@@ -1,4 +1,4 @@
-//! Write a Grid gate in Rust: implement [`Gate`], export it, and run `grid plugin build`. It needs Rust 1.95.
+//! Write a Grid gate in Rust: implement [`Gate`], export it, and run `grid plugin build`. It needs Rust 1.100.
 //!
 //! ```
 //! use grid_sdk::{Gate, Move, Verdict};

@@ -3,9 +3,9 @@
 
 import json
 
-import wit_world
-from wit_world.imports import context, work
-from wit_world.imports.types import (
+import wit
+from wit.imports.grid.gate_v0_1 import context, work
+from wit.imports.grid.gate_v0_1.types import (
     Objection,
     Transition,
     Verdict,
@@ -14,10 +14,11 @@ from wit_world.imports.types import (
 )
 
 
-class WitWorld(wit_world.WitWorld):
+@wit.guest
+class Gate(wit.WorldExports):
     def check(self, transition: Transition) -> Verdict:
         heading: str = json.loads(context.settings())["heading"]
-        wit_world.log(f"changed files: {len(work.changed_files())}")
+        wit.log(f"changed files: {len(work.changed_files())}")
         for section in transition.card.sections:
             if section.heading.lower() == heading.lower() and section.text.strip():
                 return Verdict_Allow()

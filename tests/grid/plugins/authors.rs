@@ -90,3 +90,15 @@ fn pack_neither_publishes_nor_replaces_the_key() {
     write(&manifest, format!("files = ['key.pem']\n{}", read(&manifest)));
     grid.run(&format!("plugin pack {folder}")).refused(2, "key.pem is a private key");
 }
+
+/// A pinned folder's digest is stored, so it must be the same in every later version.
+#[test]
+fn a_core_module_keeps_its_digest() {
+    let grid = Grid::stopped();
+    grid.scratch("own/plugin.toml", "name = 'own'\nversion = '1'\napi = '0.1.1'\narrows = []\n");
+    grid.scratch("own/plugin.wasm", b"\0asm\x01\0\0\0");
+    assert_eq!(
+        grid.data("plugin pack own")["digest"],
+        "1399f1c8fd7335056c1ed048a2d5c3204f3eb2827a30479911711725eada6f1f"
+    );
+}

@@ -45,8 +45,8 @@ const REACHING: &str = r#"
 import encodings.idna
 import socket
 
-import wit_world
-from wit_world.imports.types import Objection, Verdict_Block
+import wit
+from wit.imports.grid.gate_v0_1.types import Objection, Verdict_Block
 
 
 def attempt(act):
@@ -56,7 +56,8 @@ def attempt(act):
         return f"refused with {type(error).__name__}"
 
 
-class WitWorld(wit_world.WitWorld):
+@wit.guest
+class Gate(wit.WorldExports):
     def check(self, transition):
         port, path = transition.card.body.strip().split(" ", 1)
         file = attempt(lambda: open(path, "rb").read())

@@ -1,9 +1,6 @@
 //! One turn's exchange with Codex's app-server.
 
-use std::{
-    io,
-    time::Duration,
-};
+use std::{io, time::Duration};
 
 use grid_core::{Millis, Runtime, TurnEnd, permission::Call};
 use serde::Deserialize;

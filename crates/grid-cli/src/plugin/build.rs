@@ -105,7 +105,7 @@ fn rust(folder: &Path) -> Done {
 }
 
 fn javascript(folder: &Path) -> Done {
-    const INSTALL: &str = "install Node.js 20 or newer, with npm";
+    const INSTALL: &str = "install Node.js 26 or newer, with npm";
     if !folder.join("node_modules").exists() {
         finish(tool(folder, "npm", INSTALL)?.args(["install", "--no-audit", "--no-fund"]))?;
     }
@@ -113,7 +113,7 @@ fn javascript(folder: &Path) -> Done {
 }
 
 fn python(folder: &Path) -> Done {
-    let mut componentize = tool(folder, "componentize-py", "pip install 'componentize-py==0.25.*'")?;
+    let mut componentize = tool(folder, "componentize-py", "pip install 'componentize-py==0.26.*'")?;
     finish(componentize.args(["--wit-path", "wit", "--world", "gate", "componentize", "gate", "--output", OUT]))
         .map(drop)
 }

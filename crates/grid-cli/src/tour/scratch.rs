@@ -80,7 +80,7 @@ impl Scratch {
             .args(args)
             .output()
             .map_err(|error| broken(format!("{}: {error}", program.display())))?;
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let [stdout, stderr] = [output.stdout, output.stderr].map(String::from_utf8_lossy_owned);
         if output.status.success() { Ok(stdout) } else { Err(broken(format!("{stdout}{stderr}"))) }
     }
 

@@ -5,12 +5,12 @@ use std::{path::Path, time::Duration};
 use grid_agents::{Ended, Environment, Launch, Lease, Site, tail};
 use grid_core::{
     Refusal, Slug,
-    config::Check,
+    config::{Check, Weight},
     place::{Place, Runner, RunnerKind},
 };
 
 use super::{Content, Folder};
-use crate::{Repositories, checks::name_for, config, worktree};
+use crate::{Repositories, Surroundings, checks::name_for, config, worktree};
 
 const TRIES: usize = 3;
 const SETUP_MINUTES: u64 = 30;
@@ -34,6 +34,18 @@ pub(crate) struct Errand<'a> {
     pub worktree: &'a Path,
     pub env: Environment,
     pub log: &'a Path,
+}
+
+impl Errand<'_> {
+    /// None if it runs on this machine.
+    pub fn runners<'a>(&self, surroundings: &'a Surroundings) -> Result<Vec<&'a Runner>, Refusal> {
+        let may_leave = self.check.weight == Weight::Heavy && self.repo != self.worktree;
+        Runner::labelled(
+            &surroundings.runners,
+            if may_leave { &surroundings.settings.checks_runner.0 } else { "" },
+            false,
+        )
+    }
 }
 
 impl Repositories {

@@ -293,7 +293,7 @@ impl Api {
         while (&mut log).take(1 << 16).read_to_end(&mut tail).ok()? > 0 {
             tail.drain(..tail.len().saturating_sub(LOG_TAIL_BYTES));
         }
-        Some(String::from_utf8_lossy(&tail).into())
+        Some(String::from_utf8_lossy_owned(tail))
     }
 }
 

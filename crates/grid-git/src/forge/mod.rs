@@ -106,7 +106,7 @@ async fn whereabouts(git: &Git, remote: &str) -> Result<Option<(String, String)>
     let Some((site, path)) = locate(&git.read(["remote", "get-url", "--", remote]).await?) else { return Ok(found) };
     let mut ssh = tokio::process::Command::new("ssh");
     let config = ssh.args(["-G", "--", site.trim_start_matches("https://")]).output().await.map(|said| said.stdout);
-    let config = String::from_utf8_lossy(&config.unwrap_or_default()).into_owned();
+    let config = String::from_utf8_lossy_owned(config.unwrap_or_default());
     let host = config.lines().find_map(|line| line.strip_prefix("hostname ")).filter(|_| is_alias(&site));
     Ok(host.map_or(Some((site, path.clone())), |host| locate(&format!("{host}:{path}"))))
 }

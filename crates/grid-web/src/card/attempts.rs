@@ -2,7 +2,7 @@
 
 use grid_api::{AttemptView, KeepAttempt};
 use grid_core::{Slug, Stage, text::counted, verification::RowStatus};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{
     action::post,
@@ -10,7 +10,7 @@ use crate::{
     parts::{Tone, card_link, label, panel, stage_icon},
 };
 
-pub(super) fn list(own: &Slug, attempts: &[AttemptView]) -> Markup {
+pub(super) fn list(own: &Slug, attempts: &[AttemptView]) -> Html {
     let open = attempts.iter().filter(|attempt| attempt.card.stage != Stage::Close).count();
     let tone = |status| match status {
         RowStatus::Pass => Tone::Good,

@@ -1,7 +1,7 @@
 //! The Card tab: the body, read or being edited.
 
 use grid_api::RewriteCard;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Open;
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     parts::{icon, panel_with},
 };
 
-pub(super) fn tab(open @ Open { page, slug, prose, params, .. }: Open) -> Markup {
+pub(super) fn tab(open @ Open { page, slug, prose, params, .. }: Open) -> Html {
     let reading = address::tab(slug, "card");
     if params.edit == Some(true) {
         // HTML drops a line end that opens a textarea, so one is given for it to drop.

@@ -7,7 +7,7 @@ use grid_core::{
     review::{ChangeKind, FileDecision},
     text::counted,
 };
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{Open, diff};
 use crate::{
@@ -107,7 +107,7 @@ pub(super) async fn tab(
     })
 }
 
-fn counts(added: u64, removed: u64) -> Markup {
+fn counts(added: u64, removed: u64) -> Html {
     html! { span.counts { span.good { "+" (added) } " " span.bad { "−" (removed) } } }
 }
 
@@ -120,7 +120,7 @@ fn verdict(decision: FileDecision) -> (Tone, &'static str) {
     }
 }
 
-fn files(step @ Step { list, .. }: &Step, offset: usize) -> Markup {
+fn files(step @ Step { list, .. }: &Step, offset: usize) -> Html {
     let folder = |file: &FileRow| {
         let repo = if list.snapshots.len() > 1 { folder_name(&file.change.key.repo) + "/" } else { String::new() };
         repo + file.change.key.path.rsplit_once('/').map_or("", |(folder, _)| folder)
@@ -148,7 +148,7 @@ fn files(step @ Step { list, .. }: &Step, offset: usize) -> Markup {
     }
 }
 
-fn file_heading(step @ Step { open, list, file, position }: &Step) -> Markup {
+fn file_heading(step @ Step { open, list, file, position }: &Step) -> Html {
     let (change, is_last) = (&file.change, position + 1 == list.total);
     let next = step.address(&step.params((position + 1).min(list.total - 1)));
     let judge = |decision| {

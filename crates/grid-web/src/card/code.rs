@@ -2,7 +2,7 @@
 
 use grid_api::{Content, FilePage, ReadFile};
 use grid_core::text::{folder_name, size};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{Open, stream};
 use crate::{
@@ -62,7 +62,7 @@ pub(super) async fn tab(api: &impl Api, open @ Open { slug, params, .. }: Open<'
     })
 }
 
-fn names(folder: &FilePage, current: &str, link: impl Fn(&str) -> String) -> Markup {
+fn names(folder: &FilePage, current: &str, link: impl Fn(&str) -> String) -> Html {
     let Content::Folder { names } = &folder.content else { return html! {} };
     let (mut names, here) = (Vec::from_iter(names), folder.path.trim_end_matches('/'));
     names.sort_by_key(|name| !name.ends_with('/'));
@@ -80,7 +80,7 @@ fn names(folder: &FilePage, current: &str, link: impl Fn(&str) -> String) -> Mar
     }
 }
 
-fn lines(Open { slug, params, .. }: Open, path: &str, text: &str) -> Markup {
+fn lines(Open { slug, params, .. }: Open, path: &str, text: &str) -> Html {
     let (mut painter, count) = (Painter::for_file(path), text.lines().count());
     let first =
         (params.line.unwrap_or(1).max(1) as usize - 1).min(count.saturating_sub(1)) / LINES_PER_PAGE * LINES_PER_PAGE;

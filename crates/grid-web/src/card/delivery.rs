@@ -8,7 +8,7 @@ use grid_core::{
     text::counted,
     verification::{Row, RowKind, RowStatus},
 };
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{Open, plan, review};
 use crate::{
@@ -65,7 +65,7 @@ pub(super) async fn tab(api: &impl Api, open @ Open { page, view, prose, .. }: O
     })
 }
 
-fn step(Open { view, prose, .. }: Open, step: &StepView, names_repo: bool) -> Markup {
+fn step(Open { view, prose, .. }: Open, step: &StepView, names_repo: bool) -> Html {
     let tone = match step.status {
         StepStatus::Done => Tone::Good,
         StepStatus::Running => Tone::Busy,
@@ -94,7 +94,7 @@ fn step(Open { view, prose, .. }: Open, step: &StepView, names_repo: bool) -> Ma
     }
 }
 
-fn branch(branch: &BranchView) -> Markup {
+fn branch(branch: &BranchView) -> Html {
     html! {
         .row { (icon("branch")) span.line { code { (branch.branch) } " → " code { (branch.base) } } span.muted { (folder_name(&branch.repo)) " · " (branch.mode) } }
         dl.figures {
@@ -106,7 +106,7 @@ fn branch(branch: &BranchView) -> Markup {
     }
 }
 
-fn row(open @ Open { view, prose, .. }: Open, row: &Row) -> Markup {
+fn row(open @ Open { view, prose, .. }: Open, row: &Row) -> Html {
     let tone = plan::tone(row.status.into());
     let id = format!("row-{}", row.id);
     let line = html! {
@@ -132,7 +132,7 @@ fn row(open @ Open { view, prose, .. }: Open, row: &Row) -> Markup {
     }
 }
 
-fn receipt(ReceiptView { landed, statement, fault }: &ReceiptView) -> Markup {
+fn receipt(ReceiptView { landed, statement, fault }: &ReceiptView) -> Html {
     html! {
         .rows {
             .row {

@@ -3,7 +3,7 @@
 use grid_api::*;
 use grid_core::text::size;
 use grid_core::{office::Format, text::counted};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{
     changes::Step,
@@ -37,7 +37,7 @@ enum Row<'a> {
 /// A line as it is drawn.
 struct Cell<'a> {
     line: &'a Line<'a>,
-    code: Markup,
+    code: Html,
 }
 
 pub(super) async fn draw(api: &impl Api, step @ Step { open, list, file, .. }: &Step<'_>) -> Drawn {
@@ -123,7 +123,7 @@ impl Table<'_> {
         Params { open, page, ..self.step.params(self.step.position) }
     }
 
-    fn draw(&self, rows: &[Row]) -> Markup {
+    fn draw(&self, rows: &[Row]) -> Html {
         let fresh = Painter::for_file(&self.step.file.change.key.path);
         let mut painter = fresh.clone();
         let is_change = |row: &Row| matches!(row, Row::Line(line) if line.old.is_none() || line.new.is_none());
@@ -140,7 +140,7 @@ impl Table<'_> {
             let lines = run.iter().filter_map(|row| if let Row::Line(line) = row { Some(line) } else { None });
             let (gone, come): (Vec<_>, Vec<_>) = lines.partition(|line| line.new.is_none());
             let marks: Vec<_> = gone.iter().zip(&come).map(|(old, new)| differences(old.text, new.text)).collect();
-            let paint = |side: usize, lines: &[&'_ Line], painter: &mut Painter| -> Vec<Markup> {
+            let paint = |side: usize, lines: &[&'_ Line], painter: &mut Painter| -> Vec<Html> {
                 let one = |(at, line): (usize, &&Line)| {
                     let text = line.text.strip_suffix('\r').filter(|_| self.is_crlf).unwrap_or(line.text);
                     painter.line(text, marks.get(at).map_or(&[], |pair| &pair[side]))
@@ -175,7 +175,7 @@ impl Table<'_> {
         3 + usize::from(self.is_split)
     }
 
-    fn gap(&self, number: usize, count: usize, can_open: bool, heading: &str) -> Markup {
+    fn gap(&self, number: usize, count: usize, can_open: bool, heading: &str) -> Html {
         let open = Vec::from_iter(self.opened.iter().chain([&number]).map(usize::to_string)).join(".");
         let text = counted(count, "unchanged line");
         html! {
@@ -186,7 +186,7 @@ impl Table<'_> {
         }
     }
 
-    fn row(&self, cell: Option<&Cell>, cells: Markup) -> Markup {
+    fn row(&self, cell: Option<&Cell>, cells: Html) -> Html {
         let (line, open) = (cell.map(|cell| cell.line.clone()).unwrap_or_default(), self.step.open);
         let id = line.new.map_or_else(|| format!("old-{}", line.old.unwrap_or(0)), |new| format!("new-{new}"));
         let is_text = Format::of(&self.step.file.change.key.path).is_none();
@@ -204,7 +204,7 @@ impl Table<'_> {
         }
     }
 
-    fn comment_form(&self, line: u32) -> Markup {
+    fn comment_form(&self, line: u32) -> Html {
         let Step { open, list, file, .. } = self.step;
         let request = CommentOnLine {
             card: open.card(),
@@ -229,7 +229,7 @@ fn kind(line: &Line) -> &'static str {
     }
 }
 
-fn side(cell: Option<&Cell>, number: Option<u32>) -> Markup {
+fn side(cell: Option<&Cell>, number: Option<u32>) -> Html {
     let class = cell.map_or("void", |cell| kind(cell.line));
     html! {
         td.n.(class) { @if let Some(number) = number { (number) } }

@@ -2,7 +2,7 @@
 
 use grid_api::SyncCard;
 use grid_core::{Slug, Stage};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Open;
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
     parts::{agent, card_link, fact, label, outside_link, stage_icon},
 };
 
-pub(super) fn list(open @ Open { page, view, slug, .. }: Open) -> Markup {
+pub(super) fn list(open @ Open { page, view, slug, .. }: Open) -> Html {
     let cards = |name: &str, cards: &[Slug]| html! { @if !cards.is_empty() { (fact(name, html! { @for card in cards { (card_link(card)) } })) } };
     html! {
         aside #facts.facts aria-label="Details" {

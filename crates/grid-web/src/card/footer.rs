@@ -2,7 +2,7 @@
 
 use grid_api::{Approve, MoveCard};
 use grid_core::{ObjectId, Refusal, SessionStatus, Stage, Step, question::ItemKind, text::counted};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Open;
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// `shown` is the content on the page, which is all that Approve may cover.
-pub(super) fn bar(open @ Open { page, view, slug, .. }: Open, shown: Vec<ObjectId>) -> Markup {
+pub(super) fn bar(open @ Open { page, view, slug, .. }: Open, shown: Vec<ObjectId>) -> Html {
     let asks = |kind| view.queue.iter().any(|item| item.kind == kind);
     let (has_questions, is_held) = (asks(ItemKind::Question), view.hold.is_some());
     let is_at_work = view

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use grid_core::{execution::NodeResult, plan::Plan, text::one_line};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::plan::tone;
 
@@ -40,7 +40,7 @@ fn shortened(title: &str) -> String {
     if kept == title { kept } else { format!("{}…", kept.trim_end()) }
 }
 
-pub(super) fn draw(plan: &Plan, results: &BTreeMap<String, NodeResult>) -> Markup {
+pub(super) fn draw(plan: &Plan, results: &BTreeMap<String, NodeResult>) -> Html {
     let (levels, needs) = arrange(plan);
     let widest = levels.iter().map(Vec::len).max().unwrap_or(1);
     let mut places = vec![(0, 0); plan.nodes.len()];

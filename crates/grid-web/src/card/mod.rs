@@ -18,7 +18,7 @@ pub mod stream;
 
 use grid_api::{CardPage, CardView, CompareAttempts, ShowCard};
 use grid_core::{CardRef, ObjectId, Slug, Stage, question::ItemKind};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{
     Api, Drawn, Page,
@@ -101,7 +101,7 @@ pub async fn page(api: &impl Api, card: &str, tab: Option<&str>, params: &Params
     })
 }
 
-fn heading(Open { page, view, slug, .. }: Open, tab: &str) -> Markup {
+fn heading(Open { page, view, slug, .. }: Open, tab: &str) -> Html {
     let at = TABS.iter().position(|name| *name == tab).unwrap_or(0);
     let key = |position: usize| (position + 1 == at).then_some("[").or((position == at + 1).then_some("]"));
     let reached = page.route.iter().position(|stage| *stage == view.stage).unwrap_or(0);
@@ -133,7 +133,7 @@ fn heading(Open { page, view, slug, .. }: Open, tab: &str) -> Markup {
 }
 
 /// What the card asks of its owner, apart from the approvals in the footer.
-fn waiting(Open { page, view, slug, .. }: Open) -> Markup {
+fn waiting(Open { page, view, slug, .. }: Open) -> Html {
     let asked = view.queue.iter().filter(|item| !matches!(item.kind, ItemKind::Plan | ItemKind::Review));
     html! {
         #waiting-items.items {

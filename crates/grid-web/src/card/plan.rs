@@ -9,7 +9,7 @@ use grid_core::{
     plan::Node,
     text::{last_block, sections},
 };
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{Open, graph, review};
 use crate::{
@@ -58,7 +58,7 @@ pub(super) async fn tab(api: &impl Api, open @ Open { page, view, prose, .. }: O
     })
 }
 
-fn row(open @ Open { view, prose, .. }: Open, execution: &ExecutionView, position: usize, node: &Node) -> Markup {
+fn row(open @ Open { view, prose, .. }: Open, execution: &ExecutionView, position: usize, node: &Node) -> Html {
     let result = execution.results.get(&node.id).cloned().unwrap_or_default();
     let is_ready = view.stage == Stage::Doing && execution.standing.ready.contains(&node.id);
     let line = html! {

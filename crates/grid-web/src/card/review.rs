@@ -10,7 +10,7 @@ use grid_core::{
     },
     text::counted,
 };
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::Open;
 use crate::{
@@ -64,13 +64,13 @@ pub(super) async fn tab(api: &impl Api, open @ Open { view, slug, prose, .. }: O
     })
 }
 
-pub(super) fn comment_state(comment: &Comment) -> Markup {
+pub(super) fn comment_state(comment: &Comment) -> Html {
     html! {
         @if comment.is_outdated { (Tone::Off.pill("Line changed")) } @else if comment.is_sent { (Tone::Off.pill("Sent")) } @else { (Tone::Warn.pill("Not sent yet")) }
     }
 }
 
-fn headline(prose: Prose, point: &Point) -> Markup {
+fn headline(prose: Prose, point: &Point) -> Html {
     html! {
         (severity(point.severity))
         span.line { (prose.plain(&point.headline)) @if let Some(file) = &point.file { " " (prose.chip(file, point.line)) } }
@@ -78,7 +78,7 @@ fn headline(prose: Prose, point: &Point) -> Markup {
 }
 
 /// The first line, with the whole on a click if there is more.
-fn brief(prose: Prose, id: &str, symbol: Markup, text: &str) -> Markup {
+fn brief(prose: Prose, id: &str, symbol: Html, text: &str) -> Html {
     let (first, more) =
         (text.lines().next().unwrap_or_default(), text.lines().skip(1).filter(|line| !line.trim().is_empty()).count());
     let first = ["- ", "* "].iter().find_map(|bullet| first.strip_prefix(bullet)).unwrap_or(first);
@@ -89,7 +89,7 @@ fn brief(prose: Prose, id: &str, symbol: Markup, text: &str) -> Markup {
     }
 }
 
-fn findings(open @ Open { view, .. }: Open, round: &Round, review: &ReviewPage) -> Markup {
+fn findings(open @ Open { view, .. }: Open, round: &Round, review: &ReviewPage) -> Html {
     let is_of_earlier_work = view.stage == Stage::Review && !round.covers(&review.handed_in);
     let about = html! {
         span.muted { "Round " (round.number) @if is_of_earlier_work { ", of earlier work" } }
@@ -109,7 +109,7 @@ fn findings(open @ Open { view, .. }: Open, round: &Round, review: &ReviewPage) 
     )
 }
 
-fn finding(open @ Open { prose, view, .. }: Open, round: &Round, finding: &Finding) -> Markup {
+fn finding(open @ Open { prose, view, .. }: Open, round: &Round, finding: &Finding) -> Html {
     let (id, is_open) =
         (format!("finding-{}-{}", round.number, finding.number), !round.is_decided && view.stage == Stage::Review);
     let line = html! {
@@ -139,7 +139,7 @@ fn finding(open @ Open { prose, view, .. }: Open, round: &Round, finding: &Findi
     }
 }
 
-pub(super) async fn run_panel(api: &impl Api, open @ Open { view, prose, .. }: Open<'_>) -> Markup {
+pub(super) async fn run_panel(api: &impl Api, open @ Open { view, prose, .. }: Open<'_>) -> Html {
     if view.worktree.is_none() {
         return html! {};
     }
@@ -169,7 +169,7 @@ pub(super) async fn run_panel(api: &impl Api, open @ Open { view, prose, .. }: O
     )
 }
 
-fn journal(Open { slug, prose, .. }: Open, groups: &[JournalGroup]) -> Markup {
+fn journal(Open { slug, prose, .. }: Open, groups: &[JournalGroup]) -> Html {
     let place = |group: &JournalGroup| match &group.repo {
         Some(repo) if group.on_branch => format!("in {}", folder_name(repo)),
         Some(repo) => format!("in {}, not on the card's branch", repo.display()),
@@ -193,7 +193,7 @@ fn journal(Open { slug, prose, .. }: Open, groups: &[JournalGroup]) -> Markup {
     )
 }
 
-pub(super) fn also_in_the_plan(prose: Prose, also: &[Row]) -> Markup {
+pub(super) fn also_in_the_plan(prose: Prose, also: &[Row]) -> Html {
     html! {
         @if !also.is_empty() {
             (panel("Also in the plan", html! { .rows { @for (position, row) in also.iter().enumerate() {

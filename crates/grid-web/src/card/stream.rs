@@ -2,7 +2,7 @@
 
 use grid_api::{ReadLog, ReadTranscript, ShowCard, TEXT_PAGE_BYTES, TextPage};
 use grid_core::Slug;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{Api, Drawn, address::Params, prose::Prose};
 
@@ -50,7 +50,7 @@ async fn pages(api: &impl Api, slug: &Slug, params: &Params) -> Drawn {
 }
 
 /// A transcript marks what the agent was told, what it called, and what came back, at the start of each line.
-fn conversation(prose: Prose, text: &str) -> Markup {
+fn conversation(prose: Prose, text: &str) -> Html {
     let mark = |line: &str| ["> ", "$ ", "  | "].into_iter().find(|mark| line.starts_with(mark)).unwrap_or("");
     let lines: Vec<_> = text.lines().collect();
     html! {

@@ -2,7 +2,7 @@
 
 use grid_api::{SetSetting, SettingList};
 use grid_core::{Settings, guidance::Topic, settings::Trait};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{
     action::{Action, post},
@@ -65,7 +65,7 @@ impl Values {
     }
 
     /// Save once the form has changed, and Reset if it is set at this level.
-    pub fn buttons(&self, key: &str) -> Markup {
+    pub fn buttons(&self, key: &str) -> Html {
         html! {
             button.button.small.primary.when-changed { "Save" }
             @if self.0.chosen.iter().any(|chosen| chosen == key) {
@@ -74,7 +74,7 @@ impl Values {
         }
     }
 
-    pub fn groups(&self, page: &str) -> Markup {
+    pub fn groups(&self, page: &str) -> Html {
         let applies = |(key, _): &&(&str, &str)| self.0.project.is_none() || !Settings::is(key, Trait::WorkspaceWide);
         html! {
             @for (_, heading, keys) in GROUPS.iter().filter(|(own, ..)| *own == page) {
@@ -83,7 +83,7 @@ impl Values {
         }
     }
 
-    pub fn field(&self, key: &str, name: &str) -> Markup {
+    pub fn field(&self, key: &str, name: &str) -> Html {
         let (about, value, id) = (Settings::about(key), self.get(key), format!("{}-value", self.id(key)));
         self.setter(key).form(&self.id(key), "row setting", html! {
             .line {
@@ -100,7 +100,7 @@ impl Values {
         })
     }
 
-    pub fn wording(&self) -> Markup {
+    pub fn wording(&self) -> Html {
         panel(
             "What agents are told",
             html! {

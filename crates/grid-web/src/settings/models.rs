@@ -4,12 +4,12 @@ use grid_core::{
     Rung,
     matrix::{Cell, Effort, STAGES},
 };
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::fields::Values;
 use crate::parts::{label, options, stage_icon};
 
-pub fn matrix(values: &Values) -> Markup {
+pub fn matrix(values: &Values) -> Html {
     let cell = |cell @ Cell(rung, stage): Cell| {
         let (key, place) = (cell.to_string(), format!("{} in {}", label(rung), label(stage)));
         let (model, effort) = values.get(&key).split_once(' ').unwrap_or((values.get(&key), ""));

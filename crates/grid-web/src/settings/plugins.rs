@@ -5,7 +5,7 @@ use grid_core::{
     Code,
     plugin::{Fingerprint, Summary},
 };
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde_json::Value;
 
 use crate::{
@@ -58,11 +58,11 @@ pub async fn page(api: &impl Api, project: Option<&str>, path: Option<&str>) -> 
     })
 }
 
-fn heading(package: &Summary) -> Markup {
+fn heading(package: &Summary) -> Html {
     html! { .line { b { (package.name) } " " span.muted { (package.version) } span.note { (exactly(&package.description)) } } }
 }
 
-fn facts(package: &Summary) -> Markup {
+fn facts(package: &Summary) -> Html {
     html! {
         dl.receipt.flush {
             div { dt { "Guards" } dd { @for (from, to) in &package.arrows { (Tone::Off.pill(format!("{} → {}", label(from), label(to)))) } } }
@@ -75,7 +75,7 @@ fn facts(package: &Summary) -> Markup {
     }
 }
 
-fn offer(Inspected { package, objection, .. }: &Inspected, path: &str, project: Option<&str>) -> Markup {
+fn offer(Inspected { package, objection, .. }: &Inspected, path: &str, project: Option<&str>) -> Html {
     let install = post(InstallPlugin {
         path: path.into(),
         dev: false,
@@ -99,7 +99,7 @@ fn offer(Inspected { package, objection, .. }: &Inspected, path: &str, project: 
     }
 }
 
-fn plugin(view @ PluginView { package, trust, .. }: &PluginView, project: Option<&str>, log: &str) -> Markup {
+fn plugin(view @ PluginView { package, trust, .. }: &PluginView, project: Option<&str>, log: &str) -> Html {
     let (name, id) = (&package.name, format!("plugin-{}-{}", project.unwrap_or_default(), package.name));
     let enable = post(EnablePlugin { name: name.clone(), enabled: true, project: project.map(Into::into) });
     let latest = Vec::from_iter(log.lines().rev().take(40));
@@ -140,7 +140,7 @@ fn typed(value: &Value) -> String {
     }
 }
 
-fn setting(view: &PluginView, project: Option<&str>, id: &str, key: &str, property: &Value) -> Markup {
+fn setting(view: &PluginView, project: Option<&str>, id: &str, key: &str, property: &Value) -> Html {
     let set = post(SetPluginSetting {
         name: view.package.name.clone(),
         key: key.into(),

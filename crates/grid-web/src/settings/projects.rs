@@ -6,7 +6,7 @@ use grid_core::{
     permission::{Rule, RuleKind, SHELL},
     text::counted,
 };
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::fields::{Values, choice_label};
 use crate::{
@@ -50,7 +50,7 @@ pub async fn page(api: &impl Api, list: &ProjectList, values: &Values) -> Drawn 
     })
 }
 
-fn all(list: &ProjectList) -> Markup {
+fn all(list: &ProjectList) -> Html {
     html! {
         (panel("On the board", html! { .rows {
             @for project in &list.projects {
@@ -77,7 +77,7 @@ fn all(list: &ProjectList) -> Markup {
     }
 }
 
-fn repository(project: &str, repo: &Repo, proposal: Option<Proposal>) -> Markup {
+fn repository(project: &str, repo: &Repo, proposal: Option<Proposal>) -> Html {
     let (id, path) = (format!("repo-{}", repo.path.display()), Some(repo.path.clone()));
     let change = post(ChangeRepo {
         project: project.into(),
@@ -103,7 +103,7 @@ fn repository(project: &str, repo: &Repo, proposal: Option<Proposal>) -> Markup 
     }
 }
 
-fn rule_row(project: &str, rule: &Rule) -> Markup {
+fn rule_row(project: &str, rule: &Rule) -> Html {
     let tone = match rule.kind {
         RuleKind::Allow => Tone::Good,
         RuleKind::Deny => Tone::Bad,
@@ -119,7 +119,7 @@ fn rule_row(project: &str, rule: &Rule) -> Markup {
     }
 }
 
-fn new_rule(project: &str) -> Markup {
+fn new_rule(project: &str) -> Html {
     let blank = Rule { kind: RuleKind::Allow, tool: SHELL.into(), pattern: String::new() };
     post(ChangeRules { project: project.into(), remove: None, withdraw: None, add: vec![blank] }).form(&format!("new-rule-{project}"), "row inline", html! {
         select name="add.0.kind" aria-label="Kind of rule" { (options(RuleKind::ALL, None)) }

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, f64::consts::TAU};
 
 use grid_api::{ListSkills, SkillView};
 use grid_core::text::cut;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::{
     Api, Drawn,
@@ -36,7 +36,7 @@ pub async fn page(api: &impl Api, project: Option<&str>) -> Drawn {
     })
 }
 
-fn graph(skills: &[SkillView]) -> Markup {
+fn graph(skills: &[SkillView]) -> Html {
     let edges: Vec<_> = skills
         .iter()
         .zip(0..)

@@ -46,7 +46,7 @@ impl<R: Read> Handle for R {
 
 impl Daemon {
     fn must_decide(&self, actor: &Actor, what: &str) -> Result<(), Refusal> {
-        actor.may_decide(&self.store.projects.settings(None)).then_some(()).ok_or_else(|| actor.not_yours(what))
+        actor.may_decide(&self.store.projects.settings(None)).ok_or_else(|| actor.not_yours(what))
     }
 
     pub fn board<T>(&self, read: impl FnOnce(&Board) -> Result<T, Refusal>) -> Result<T, Refusal> {
