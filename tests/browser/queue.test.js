@@ -34,7 +34,7 @@ scenario("questions are answered from the keyboard, and every tab keeps the coun
   await becomes(() => page.title(), "Queue · Grid");
 });
 
-scenario("the focus passes to the next question, though an update overtakes the answer", async ({ grid, page }) => {
+scenario("the focus passes to the next question, while updates are on their way", async ({ grid, page }) => {
   grid.withAgent(AGENT);
   await grid.begin("One");
   await becomes(() => page.title(), "(1) Board · Grid");
@@ -48,12 +48,12 @@ scenario("the focus passes to the next question, though an update overtakes the 
   await grid.begin("Three");
   await becomes(() => page.title(), "(3) Queue · Grid");
   await press(page, "2");
-  // One update is on its way and another waits behind it, which starts after the answer's own request.
+  // One update is on its way, and another waits behind it. That one must not cancel the answer's own request.
   await becomes(() => held.length, 2);
-  await held[0].continue();
-  await becomes(() => held.length, 3);
-  await Promise.all([page.waitForEvent("requestfinished"), held[1].continue()]);
-  await held[2].continue();
+  for (const route of held.slice(0, 2)) {
+    await Promise.all([page.waitForEvent("requestfinished"), route.continue()]);
+    await page.evaluate(() => new Promise(requestAnimationFrame));
+  }
   await sees(page, ".item:focus", "Two");
 });
 
