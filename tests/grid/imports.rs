@@ -15,6 +15,8 @@ fn an_imported_card_answers_to_its_old_id_and_no_link_is_followed() {
     assert_eq!(grid.data("card show s-7")["card"]["slug"], "shop-2");
     assert_eq!(grid.data("card show TASK-0001")["card"]["slug"], "shop-1");
     grid.run("card show TASK-0002").refused(3, "no card matches");
+    import(&grid, "beads", "more.jsonl", "{\"id\": \"shop-9\", \"title\": \"A\"}\n{\"id\": \"8\", \"title\": \"B\"}");
+    ["shop-9", "8"].iter().for_each(|id| drop(grid.run(&format!("card show {id}")).refused(3, "no card matches")));
     assert!(!grid.ok("card show 2 --json").contains('\u{9b}'));
 
     grid.scratch("secret", "# Task: Private\n");

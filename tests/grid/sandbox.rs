@@ -39,6 +39,10 @@ fn a_script_reaches_its_own_work_and_nothing_of_its_owners() {
     write(user.join(".npmrc"), "registry=https://npm.example\n//npm.example/:_authToken=secret\n");
     write(user.join(".gitconfig"), read(user.join(".gitconfig")) + "[http]\nextraHeader = secret\n");
     write(user.join(".claude/settings.json"), "{}");
+    write(user.join("dotfiles/ignore"), "*.log\n");
+    write(user.join("dotfiles/own"), "secret");
+    fs::create_dir(user.join(".config/git")).unwrap();
+    symlink("../../dotfiles/ignore", user.join(".config/git/ignore")).unwrap();
     grid.ok("receipt key");
     let mut refused = vec![
         format!("cat {home}/active-token"),
@@ -71,7 +75,7 @@ fn a_script_reaches_its_own_work_and_nothing_of_its_owners() {
     );
     let allowed = [
         "grid card show 1",
-        "grep npm.example ~/.npmrc && git config user.email",
+        "grep npm.example ~/.npmrc && git config user.email && git check-ignore a.log",
         "touch \"$TMPDIR/x\" ~/.cache/x ~/.npm/x",
         "git update-ref refs/heads/main main^",
         "echo Noted. >>\"$GRID_CARD_PATH\"",
@@ -171,6 +175,7 @@ fn where_the_repository_signs_every_commit_that_lands_is_signed() {
         eventually("it has committed", || ready.exists());
         ready
     });
+    grid.repo.git("branch try-it grid/shop-1");
     grid.ok("review approve 1");
     grid.wait_in(1, "close");
     delivery::assert_signed(&grid, &format!("{before}..main"));
@@ -225,6 +230,28 @@ fn a_denial_explains_itself_and_the_project_can_add_the_path() {
     grid.save_plan(2, json!([check("writes", &[], "touch ~/data/x")]));
     grid.wait_node(2, "writes", "passed");
     assert!(grid.repo.home.join("data/x").exists());
+}
+
+#[test]
+fn what_the_path_leads_to_runs_and_shows_nothing_beside_it() {
+    let mut grid = Grid::stopped().sandboxed();
+    let user = grid.repo.home.clone();
+    write(user.join("code/tool/lib/part"), "");
+    write_script(user.join("code/tool/bin/tool"), "cat ~/code/tool/lib/part");
+    write_script(user.join("Documents/script.sh"), "");
+    ["code/tool/.env", "Documents/letter"].iter().for_each(|name| write(user.join(name), "secret"));
+    fs::create_dir_all(user.join(".local/bin")).unwrap();
+    symlink("Documents", user.join("docs")).unwrap();
+    symlink("../../docs/script.sh", user.join(".local/bin/script")).unwrap();
+    // A version manager may leave a link for every shell that was ever opened.
+    fs::create_dir(user.join(".shells")).unwrap();
+    (0..3100).for_each(|shell| symlink("../code/tool", user.join(format!(".shells/{shell}"))).unwrap());
+    let usual = Run::of(grid.program("printenv").arg("PATH")).ok();
+    grid.set_env("PATH", format!("{0}/.shells/7/bin:{0}/.local/bin:{usual}", user.display()));
+    let grid = grid.with_shop("main");
+    grid.begin("Work");
+    grid.save_plan(1, json!([check("runs", &[], "tool && script && ! grep -rs secret ~ | grep .")]));
+    grid.wait_node(1, "runs", "passed");
 }
 
 #[test]

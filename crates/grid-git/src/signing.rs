@@ -30,7 +30,7 @@ impl Repositories {
         Ok(self.commit_signed(card, &git, timeout, args.collect()).await)
     }
 
-    /// In a repository that signs, signs the commits that only this card's branch has. Returns whether any needed it.
+    /// In a repository that signs, signs the card's commits that are on neither the base nor a remote. Returns whether any needed it.
     pub(crate) async fn sign_branch(
         &self,
         card: &Slug,
@@ -41,19 +41,8 @@ impl Repositories {
         if !signs(&git).await? {
             return Ok(false);
         }
-        let (git, own) = (git.by_user().await?, format!("--exclude={}", checkout.branch));
-        let args = [
-            "rev-list",
-            "--reverse",
-            "--topo-order",
-            "--header",
-            "HEAD",
-            "--not",
-            &own,
-            "--branches",
-            "--remotes",
-            "--",
-        ];
+        let (git, base) = (git.by_user().await?, format!("refs/heads/{}", checkout.base));
+        let args = ["rev-list", "--reverse", "--topo-order", "--header", "HEAD", "--not", &base, "--remotes", "--"];
         let (listed, mut copies, mut tip) = (git.read(args).await?, HashMap::new(), None);
         for header in listed.split('\0').filter_map(|commit| commit.split("\n\n").next()) {
             let Some((id, fields)) = header.split_once('\n') else { continue };

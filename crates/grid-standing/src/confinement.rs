@@ -14,9 +14,18 @@ impl Runner {
             let folders = Vec::from_iter(
                 agent.project.iter().map(|project| project.folder.clone()).chain([agent.folder.clone()]),
             );
-            let all =
-                Vec::from_iter(agent.project.iter().flat_map(|project| project.agent_folders()).chain(folders.clone()));
-            let private = all.iter().flat_map(|folder| [folder.join(".env"), Workspace::of(folder).0]);
+            let agents = Vec::from_iter(
+                agent.project.iter().flat_map(|project| project.agent_folders()).chain([agent.folder.clone()]),
+            );
+            // One that was made during the turn would not be hidden.
+            let workspaces = agents
+                .iter()
+                .map(|folder| Workspace::of(folder))
+                .inspect(|own| drop((!own.0.exists()).then(|| own.create())));
+            let files = agents.iter().chain(&folders).flat_map(|folder| folder.read_dir()).flatten().flatten();
+            let variables =
+                files.filter(|file| file.file_name().as_encoded_bytes().starts_with(b".env")).map(|file| file.path());
+            let private = workspaces.map(|own| own.0).chain(variables.filter(|path| path.is_file()));
             let Paths { read, write } = agent.file.sandbox.clone().unwrap_or_default();
             let placed = |path: PathBuf| if path.starts_with("~") { path } else { agent.folder.join(path) };
             let own = [agent.workspace.key(), agent.workspace.memory()];

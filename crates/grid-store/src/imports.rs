@@ -14,7 +14,13 @@ pub enum Arrival {
 
 impl Reader {
     /// The card that had this id in another tracker, or else the one that is exported as this packet.
-    pub(crate) fn imported_as(&self, CardRef(id): &CardRef) -> Result<Option<Card>, Refusal> {
+    pub(crate) fn imported_as(&self, wanted @ CardRef(id): &CardRef) -> Result<Option<Card>, Refusal> {
+        // What reads as one of Grid's own numbers or slugs must never mean another card, even once that one is gone.
+        let has_cards =
+            |project| self.value::<u32>("SELECT 1 FROM counts WHERE project = ?", [project]).map(|row| row.is_some());
+        if wanted.project().map_or(Ok(wanted.number().is_some()), has_cards)? {
+            return Ok(None);
+        }
         let mut cards = Vec::new();
         for tool in ["backlog", "beads", "grain", "github", "csv"] {
             let own = "number IN (SELECT card FROM origins WHERE origin >= ?1 AND origin < ?1 || '!')";

@@ -84,7 +84,13 @@ impl Handle for EditOfficeFile {
             if let Ok(name) = source.strip_prefix(&own.path)
                 && grid_git::is_ignored(&own.repo, name).await
             {
-                source = own.repo.join(name);
+                let ignored = || {
+                    Refusal::usage(
+                        format!("git ignores {}, so it would not land", name.display()),
+                        "use export, or have git track it",
+                    )
+                };
+                source = own.repo.join(name).canonicalize().map_err(|_| ignored())?;
             }
         }
         let format = Format::of(&source).filter(|_| !self.edits.is_empty()).ok_or_else(|| {

@@ -9,7 +9,7 @@ use std::{
 
 use grid_core::Runtime;
 
-use super::{mounts::Mounts, paths};
+use super::{credentials, mounts::Mounts, paths};
 use crate::Environment;
 
 /// Claude Code shortens the name of a project's folder past this, in a way of its own.
@@ -27,21 +27,19 @@ fn made(folder: &Path, name: &str) -> PathBuf {
     path
 }
 
-/// A line that only names a variable holds no secret. A URL keeps its host, so that no build turns to a public registry.
-fn without_credentials(text: &str) -> String {
-    let is_secret = |line: &&str| {
-        let key = line.split("://").next().unwrap_or_default().to_lowercase();
-        !line.contains("${") && paths::CREDENTIAL_WORDS.iter().any(|word| key.contains(word))
+/// Each link that is followed on the way to a path.
+fn links_to(path: &Path) -> Vec<PathBuf> {
+    let link = |above: &Path| {
+        let folder = above.parent()?.canonicalize().ok().filter(|_| above.exists())?;
+        let further = links_to(&folder.join(above.read_link().ok()?));
+        Some([vec![folder.join(above.file_name()?)], further].concat())
     };
-    let without_user = |line: &str| {
-        let (before, rest) = line.split_once("://").filter(|(before, _)| !before.ends_with("ssh"))?;
-        let at = rest[..rest.find('/').unwrap_or(rest.len())].rfind('@').filter(|_| !line.contains("${"))?;
-        Some(format!("{before}://{}", &rest[at + 1..]))
-    };
-    text.split_inclusive('\n')
-        .filter(|line| !is_secret(line))
-        .map(|line| without_user(line).unwrap_or(line.into()))
-        .collect()
+    path.ancestors().filter_map(link).flatten().collect()
+}
+
+fn links_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink())).map(|entry| entry.path())
 }
 
 impl<'a> Home<'a> {
@@ -59,65 +57,68 @@ impl<'a> Home<'a> {
         value.map_or(self.root.join(usual), PathBuf::from)
     }
 
-    /// What was installed with a folder of programs.
-    fn installation(&self, programs: &Path) -> Option<PathBuf> {
-        let inside = programs.strip_prefix(&self.root).ok()?;
-        let depth = match inside.iter().next()?.as_encoded_bytes() {
-            b".local" if inside.starts_with(".local/share") => 3,
-            b".local" | b".config" => 2,
-            [b'.', ..] => 1,
-            _ => (inside.iter().count() - usize::from(inside.ends_with("bin"))).max(1),
+    /// A program, or a folder of them, with what was installed beside it. The rest of the folder above may be anything.
+    fn installation(&self, path: PathBuf) -> Vec<PathBuf> {
+        let Ok(real) = path.canonicalize() else { return Vec::new() };
+        let programs = if real.is_dir() { &real } else { real.parent().unwrap_or(&real) };
+        let is_ours = |prefix: &&Path| {
+            *prefix == self.root || self.root.join(".local").canonicalize().is_ok_and(|local| local == *prefix)
         };
-        Some(self.root.iter().chain(inside.iter().take(depth)).collect())
+        let prefix = programs.parent().filter(|_| programs.as_os_str().as_encoded_bytes().ends_with(b"bin"));
+        let beside = prefix
+            .filter(|prefix| !is_ours(prefix))
+            .into_iter()
+            .flat_map(|prefix| paths::INSTALLED.map(|name| prefix.join(name)));
+        let packages = real.ancestors().filter(|above| above.ends_with("node_modules")).last().map(PathBuf::from);
+        beside.chain(packages).chain([path]).collect()
     }
 
     /// The well-known ones, those that `PATH` leads to, and those that a variable names.
     fn toolchains(&self) -> Vec<PathBuf> {
         let path = self.named_by("PATH", "bin");
-        let on_path = env::split_paths(&path).filter_map(|folder| folder.canonicalize().ok());
-        let on_path = Vec::from_iter(on_path.filter(|folder| folder.starts_with(&self.root)));
-        let programs = on_path.iter().flat_map(fs::read_dir).flatten().flatten();
-        let links = programs.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
-        let linked = links.filter_map(|link| Some(link.path().canonicalize().ok()?.parent()?.to_owned()));
-        let installed = on_path.iter().cloned().chain(linked).filter_map(|folder| self.installation(&folder));
+        let is_inside = |path: &PathBuf| {
+            path.starts_with(&self.root) || path.canonicalize().is_ok_and(|real| real.starts_with(&self.root))
+        };
+        let folders = env::split_paths(&path).filter(is_inside);
+        let programs = folders.flat_map(|folder| links_in(&folder).chain([folder]));
         let variables =
             self.env.0.iter().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"XDG_") && *name != "TMPDIR");
         let named = variables.flat_map(|(_, value)| env::split_paths(value)).filter(|path| path.is_absolute());
         let known = paths::TOOLCHAINS.iter().map(|name| self.root.join(name));
-        let all =
-            known.chain(installed).chain(named).flat_map(|path| [path.canonicalize().unwrap_or(path.clone()), path]);
-        all.filter(|path| path.starts_with(&self.root) && *path != self.root).collect()
+        let stowed = known
+            .clone()
+            .filter(|folder| folder.starts_with(self.root.join(".config")))
+            .flat_map(|folder| links_in(&folder));
+        known.chain(stowed).chain(named).chain(programs.flat_map(|path| self.installation(path))).collect()
     }
 
-    /// Each settings file, and what is shown in its place: itself, or a copy that the sandbox cannot write.
-    fn settings(&self, cargo: &Path) -> Vec<(PathBuf, PathBuf)> {
-        let git = self.named_by("GIT_CONFIG_GLOBAL", ".gitconfig");
-        let text = grid_system::read_text(&git).unwrap_or_default();
-        let included = text.lines().filter_map(|line| line.split_once('=').filter(|(key, _)| key.trim() == "path"));
-        let included = Vec::from_iter(
-            included.map(|(_, path)| self.root.join(self.expanded(path.trim().trim_matches('"').as_ref()))),
-        );
-        let files =
-            paths::TOOL_SETTINGS.iter().map(|name| self.root.join(name)).chain([git, cargo.join("config.toml")]);
+    /// A file with this text, which no sandbox can write.
+    fn safe_copy(&self, text: &str) -> PathBuf {
+        let copy = self.root.join(paths::SAFE_COPIES).join(grid_system::digest(text.as_bytes()).0);
+        if copy.exists() || grid_system::write_durably(&copy, text).is_ok() { copy } else { "/dev/null".into() }
+    }
+
+    /// Each tool's settings, with the file that is shown in their place.
+    fn settings(&self, cargo: &Path, git: &[(String, String)]) -> Vec<(PathBuf, PathBuf)> {
+        let files = paths::TOOL_SETTINGS.iter().map(|name| self.root.join(name));
         let shown = |file: PathBuf| {
-            let (file, text) = (file.canonicalize().ok()?, grid_system::read_text(&file).ok()?);
-            let safe = without_credentials(&text);
-            if safe == text {
-                return Some((file.clone(), file));
-            }
-            let copy = self.root.join(paths::SAFE_COPIES).join(grid_system::digest(safe.as_bytes()).0);
-            let is_there = copy.exists() || grid_system::write_durably(&copy, safe).is_ok();
-            Some((file, if is_there { copy } else { "/dev/null".into() }))
+            let text = grid_system::read_text(&file).ok()?;
+            let safe = credentials::blanked(&text);
+            Some((file.clone(), if safe == text { file } else { self.safe_copy(&safe) }))
         };
-        files.chain(included).filter_map(shown).collect()
+        let git = (!git.is_empty())
+            .then(|| (self.named_by("GIT_CONFIG_GLOBAL", ".gitconfig"), self.safe_copy(&credentials::git_file(git))));
+        files.chain(["config.toml", "config"].map(|name| cargo.join(name))).filter_map(shown).chain(git).collect()
     }
 
-    pub fn furnish(&self, agent: Option<Runtime>, cwd: &Path, mounts: &mut Mounts) {
+    /// `asked` are mounted by the caller, and need only the links that lead to them.
+    pub fn furnish(&self, agent: Option<Runtime>, cwd: &Path, asked: &[PathBuf], mounts: &mut Mounts) {
         let (root, cargo) = (&self.root, self.named_by("CARGO_HOME", ".cargo"));
-        let (config, settings) = (self.named_by("XDG_CONFIG_HOME", ".config"), self.settings(&cargo));
+        let (config, git) = (self.named_by("XDG_CONFIG_HOME", ".config"), credentials::git_settings(self.env, cwd));
+        let settings = self.settings(&cargo, &git);
         let mut secrets: Vec<_> = paths::SECRETS.iter().map(|name| root.join(name)).collect();
         secrets.extend(paths::CARGO_SECRETS.map(|name| cargo.join(name)));
-        secrets.extend(["gh", "glab-cli", "git/credentials"].map(|name| config.join(name)));
+        secrets.extend(["gh", "glab-cli", "git/credentials", "git/config"].map(|name| config.join(name)));
         secrets.extend(paths::STATES.iter().map(|state| self.named_by(state.variable, state.folder)));
         let caches =
             paths::CACHES.iter().map(|name| made(root, name)).chain(paths::CARGO_CACHES.map(|name| made(&cargo, name)));
@@ -125,10 +126,21 @@ impl<'a> Home<'a> {
         let (cached, secrets): (Vec<_>, Vec<_>) =
             secrets.into_iter().partition(|secret| caches.iter().any(|cache| secret.starts_with(cache)));
 
-        // Settings are named too, so that a link to one is kept.
-        let shown = self.toolchains().into_iter().chain(paths::TOOL_SETTINGS.iter().map(|name| root.join(name)));
-        let replaced = settings.iter().filter(|(file, shown)| file != shown).map(|(file, _)| file);
-        mounts.rebuild(root, &Vec::from_iter(shown), &Vec::from_iter(secrets.iter().chain(replaced).cloned()));
+        let of_git = git.iter().filter(|(key, _)| ["core.excludesfile", "core.attributesfile"].contains(&key.as_str()));
+        let tools =
+            Vec::from_iter(self.toolchains().into_iter().chain(of_git.map(|(_, path)| self.expanded(path.as_ref()))));
+        let reached =
+            tools.iter().chain(asked).chain(&caches).chain(&secrets).chain(settings.iter().map(|(file, _)| file));
+        let shown =
+            reached.flat_map(|path| links_to(path)).chain(tools.iter().filter_map(|path| path.canonicalize().ok()));
+        let shown = Vec::from_iter(shown.filter(|path| path.starts_with(root) && path != root));
+        let settings =
+            Vec::from_iter(settings.into_iter().map(|(file, shown)| (file.canonicalize().unwrap_or(file), shown)));
+        mounts.rebuild(
+            root,
+            &shown,
+            &Vec::from_iter(secrets.iter().chain(settings.iter().map(|(file, _)| file)).cloned()),
+        );
         settings.iter().for_each(|(file, shown)| mounts.add("--ro-bind", Some(shown), file));
         caches.iter().for_each(|cache| mounts.share("--bind", cache));
         let is_elsewhere =
@@ -165,19 +177,4 @@ fn claude_project(state: &Path, cwd: &Path) -> PathBuf {
     let name: String = cwd.canonicalize().unwrap_or(cwd.into()).to_string_lossy().chars().map(dashed).collect();
     let projects = made(state, "projects/");
     if name.len() > LONGEST_PROJECT_NAME { projects } else { made(&projects, &format!("{name}/")) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn credentials_go_and_registries_stay() {
-        let kept =
-            "registry=https://npm.example/auth/\n//npm.example/:_authToken=${NPM_TOKEN}\nurl = ssh://git@example\n";
-        let secret =
-            "//npm.example/:_authToken=s3cret\n\textraHeader = Authorization: s3cret\n<password>s3cret</password>\n";
-        let text = format!("{kept}{secret}index-url = https://me:s3@cret@pypi.example/a@b");
-        assert_eq!(without_credentials(&text), format!("{kept}index-url = https://pypi.example/a@b"));
-    }
 }

@@ -1,5 +1,6 @@
 //! The sandbox, as arguments for bubblewrap. The machine is read-only, the home folder has only its toolchains, and the network is shared.
 
+mod credentials;
 mod home;
 mod mounts;
 mod paths;
@@ -71,8 +72,10 @@ impl Sandbox {
             .chain(NEEDED.map(PathBuf::from))
             .chain(std::env::current_exe())
             .for_each(|path| mounts.share("--ro-bind", &path));
-        home.iter().for_each(|home| home.furnish(self.agent, cwd, &mut mounts));
         let expanded = |path: &PathBuf| home.as_ref().map_or(path.clone(), |home| home.expanded(path));
+        let asked =
+            Vec::from_iter(self.write.iter().chain(&self.read).chain(&self.hidden).map(expanded).chain([cwd.into()]));
+        home.iter().for_each(|home| home.furnish(self.agent, cwd, &asked, &mut mounts));
         self.write.iter().for_each(|path| mounts.share("--bind", &expanded(path)));
         self.read.iter().for_each(|path| mounts.share("--ro-bind", &expanded(path)));
         self.overlays.iter().for_each(|(file, at)| mounts.add("--ro-bind", Some(file), at));

@@ -36,7 +36,8 @@ impl Mounts {
             let is_shown = shown.iter().any(|above| path.starts_with(above));
             let is_mixed = if is_shown { secrets } else { shown }.iter().any(|below| below.starts_with(&path));
             match path.read_link() {
-                Ok(target) => self.add("--symlink", Some(&target), &path),
+                Ok(target) if is_shown => self.add("--symlink", Some(&target), &path),
+                Ok(_) => {}
                 Err(_) if secrets.contains(&path) => {}
                 Err(_) if is_mixed && path.is_dir() => self.rebuild(&path, shown, secrets),
                 Err(_) if is_shown => self.add("--ro-bind-try", Some(&path), &path),

@@ -8,17 +8,20 @@ pub const TOOLCHAINS: &[&str] = &[
     ".rvm", ".gem", ".asdf", ".tool-versions", ".sdkman", ".jdks", ".dotnet", ".ghcup", ".opam", ".nix-profile", ".agents", ".opencode", "go", "sdk",
     ".local/bin", ".local/lib", ".local/include", ".local/pipx", ".local/state/nix", ".local/state/mise", ".local/share/mise", ".local/share/uv",
     ".local/share/pnpm", ".local/share/fnm", ".local/share/pipx", ".local/share/virtualenvs", ".local/share/gem", ".local/share/claude",
-    ".local/share/fonts", ".config/mise", ".config/go", ".config/git", ".config/opencode", ".gitignore", ".gitignore_global", ".gitattributes",
+    ".local/share/fonts", ".config/mise", ".config/go", ".config/git", ".config/opencode", ".mise.toml", "mise.toml", ".asdfrc",
+    ".python-version", ".nvmrc",
 ];
 
-/// These are shown less any line with one of the [`CREDENTIAL_WORDS`].
+/// What may stand beside the `bin` of any other.
+#[rustfmt::skip]
+pub const INSTALLED: [&str; 12] = ["bin", "lib", "lib64", "libexec", "include", "share", "conf", "ssl", "pkg", "envs", "conda-meta", "pyvenv.cfg"];
+
+/// These are shown less their credentials.
 #[rustfmt::skip]
 pub const TOOL_SETTINGS: &[&str] = &[
-    ".config/git/config", ".npmrc", ".config/pnpm/rc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".pip/pip.conf", ".config/pip/pip.conf",
+    ".npmrc", ".config/pnpm/rc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".pip/pip.conf", ".config/pip/pip.conf",
     ".config/uv/uv.toml", ".condarc", ".m2/settings.xml", ".gradle/gradle.properties",
 ];
-pub const CREDENTIAL_WORDS: &[&str] =
-    &["_auth", "npmauth", "token", "password", "passphrase", "secret", "apikey", "api_key", "extraheader"];
 pub const SAFE_COPIES: &str = ".local/state/grid/sandbox";
 
 /// These stay hidden even where `PATH` or a variable leads into them, or they are links to somewhere that is shown.
@@ -26,6 +29,7 @@ pub const SAFE_COPIES: &str = ".local/state/grid/sandbox";
 pub const SECRETS: &[&str] = &[
     ".grid", ".grid-runner", ".ssh", ".gnupg", ".git-credentials", ".netrc", ".pypirc", ".aws", ".azure", ".kube", ".docker", ".password-store",
     ".config/gcloud", ".gem/credentials", ".cache/git", ".cache/huggingface/token", ".cache/huggingface/stored_tokens", ".claude.json", "snap",
+    ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".config/fish", ".local/share/keyrings",
     // OpenCode writes this as it starts, which it can if the file is left out.
     ".config/opencode/.gitignore",
 ];

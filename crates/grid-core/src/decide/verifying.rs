@@ -99,8 +99,12 @@ impl Draft<'_> {
             self.slug(),
             Vec::from_iter(red.map(|row| format!("{} {} is {}: {}", row.kind, row.id, row.status, row.evidence))),
         );
+        let again = match self.state.runtime_in(Stage::Verify) {
+            crate::Runtime::Manual => format!("grid verify run or report, with --card {slug}"),
+            _ => format!("grid verify rerun {slug}"),
+        };
         let fix = format!(
-            "grid verify rerun {slug}, grid verify tick {slug} <id>, grid card move {slug} doing, or grid card ship {slug} --reason <text>"
+            "{again}, grid verify tick {slug} <id>, grid card move {slug} doing, or grid card ship {slug} --reason <text>"
         );
         (!red.is_empty()).then(|| Objection { reason: format!("{NOT_GREEN}\n{}", red.join("\n")), fix })
     }

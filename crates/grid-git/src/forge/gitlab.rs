@@ -87,7 +87,11 @@ impl From<MergeRequest> for Described {
         let is_current = |own: &&HeadPipeline| {
             own.sha.is_none() || own.sha == found.sha || own.name.ends_with("/merge") || own.name.ends_with("/train")
         };
-        let pipeline = match found.head_pipeline.as_ref().filter(is_current).map(|pipeline| pipeline.status.as_str()) {
+        let pipeline = match found
+            .head_pipeline
+            .as_ref()
+            .map(|own| if is_current(&own) { own.status.as_str() } else { "pending" })
+        {
             None | Some("skipped") => Pipeline::None,
             Some("success") => Pipeline::Passed,
             Some("failed" | "canceled") => Pipeline::Failed,
@@ -207,7 +211,7 @@ mod tests {
     fn an_earlier_commits_pipeline_does_not_count() {
         for (sha, name, expected) in [
             ("new", "work", Pipeline::Passed),
-            ("old", "work", Pipeline::None),
+            ("old", "work", Pipeline::Pending),
             ("trial", "refs/merge-requests/1/merge", Pipeline::Passed),
         ] {
             let pipeline = json!({ "id": 1, "status": "success", "sha": sha, "ref": name });
