@@ -5,7 +5,7 @@ mod mock;
 
 use std::collections::BTreeSet;
 
-use mock::{Forge, JOB_LOG, Kind, TOKEN};
+use mock::{AUTHOR, Forge, JOB_LOG, Kind, TOKEN};
 
 use crate::support::*;
 
@@ -360,6 +360,44 @@ fn looking_at_a_request_that_has_not_changed_uses_none_of_the_limit() {
     let before = counted();
     shop.forge.wait_looked_at();
     assert_eq!(counted(), before);
+}
+
+#[test]
+fn a_red_pipeline_is_seen_with_a_fine_grained_token_and_after_a_rename() {
+    for (is_token_fine_grained, is_renamed) in [(true, false), (false, true)] {
+        let shop = Shop::awaiting(Kind::GitHub);
+        let (head, mut site) = (shop.head(), shop.forge.site());
+        (site.is_token_fine_grained, site.is_renamed) = (is_token_fine_grained, is_renamed);
+        site.pipelines.insert(head, false);
+        drop(site);
+        assert_has(shop.grid.wait_held(1), "is red");
+    }
+}
+
+#[test]
+fn the_author_is_left_off_the_reviewers_so_that_the_others_are_asked() {
+    let shop = Shop::new("pr", Kind::GitHub);
+    shop.grid.ok(&format!("settings set request.reviewers @{AUTHOR},@maintainer"));
+    shop.deliver();
+    shop.wait_awaiting();
+    assert_eq!(shop.forge.site().reviewers, ["maintainer"]);
+}
+
+#[test]
+fn a_remote_that_is_written_in_gits_shorthand_leads_to_its_forge() {
+    let shop = Shop::new("pr", Kind::GitHub);
+    let ssh = shop.grid.root.join("ssh");
+    write_script(
+        &ssh,
+        r#"for command; do :; done; exec git "$(echo "$command" | sed 's/^git-//; s/ .*//')" "$(dirname "$0")/origin.git""#,
+    );
+    shop.grid.repo.git(&format!("config core.sshCommand {}", ssh.display()));
+    shop.grid.repo.git("config ssh.variant simple");
+    shop.grid.repo.git("config url.git@github.invalid:.insteadOf gh:");
+    shop.grid.repo.git("remote set-url origin gh:acme/shop");
+    shop.deliver();
+    shop.wait_awaiting();
+    shop.merge_and_close();
 }
 
 #[test]

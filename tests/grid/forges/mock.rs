@@ -11,7 +11,7 @@ use axum::{
     Json, Router,
     extract::{Query, State},
     http::{HeaderMap, Method, StatusCode, Uri},
-    response::{IntoResponse, Response},
+    response::{IntoResponse, Redirect, Response},
 };
 
 use crate::support::*;
@@ -20,6 +20,8 @@ pub const TOKEN: &str = "dummy-token";
 pub const JOB_LOG: &str = "assertion failed: total == 3";
 /// A person's id is their place here. Only the first can write, and the last is no member at all.
 const PEOPLE: [&str; 3] = ["maintainer", "reader", "stranger"];
+/// Whose token it is.
+pub const AUTHOR: &str = "author";
 const PAGE: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +59,10 @@ pub struct Site {
     /// Each author and text.
     pub comments: Vec<(&'static str, &'static str)>,
     pub reviewers: Vec<Value>,
+    /// Such a token may read Actions, and not checks.
+    pub is_token_fine_grained: bool,
+    /// While this is set, reads are sent on to the repository's number.
+    pub is_renamed: bool,
     /// How many more calls are told to wait a second.
     pub limited: usize,
     /// While this is set, a new request is stored and its caller gets no answer.
@@ -89,6 +95,8 @@ impl Forge {
             pipelines: HashMap::new(),
             comments: Vec::new(),
             reviewers: Vec::new(),
+            is_token_fine_grained: false,
+            is_renamed: false,
             limited: 0,
             stalls: false,
             openings: 0,
@@ -163,10 +171,16 @@ impl Site {
             let status = if self.kind == Kind::GitHub { StatusCode::FORBIDDEN } else { StatusCode::TOO_MANY_REQUESTS };
             return (status, [("retry-after", "1")], "rate limit exceeded").into_response();
         }
+        if let Some(rest) = path.strip_prefix("/repos/acme/shop").filter(|_| self.is_renamed && method == "GET") {
+            let query = String::from_iter(query.iter().map(|(name, value)| format!("{name}={value}&")));
+            return Redirect::permanent(&format!("/repositories/1{rest}?{query}")).into_response();
+        }
         let (sent, parts) =
             (serde_json::from_str(body).unwrap_or(Value::Null), Vec::from_iter(path.split('/').skip(1)));
         let (status, mut answer) = match (self.kind, &parts[..]) {
-            (Kind::GitHub, ["repos", "acme", "shop", rest @ ..]) => self.github(method, rest, query, &sent),
+            (Kind::GitHub, ["repos", "acme", "shop", rest @ ..] | ["repositories", "1", rest @ ..]) => {
+                self.github(method, rest, query, &sent)
+            }
             (Kind::GitLab, ["projects", "acme%2Fshop", rest @ ..]) => self.gitlab(method, rest, query, &sent),
             (Kind::GitLab, ["users"]) => (200, json!([person(&query["username"])])),
             _ => refuse(404, "Not Found"),
@@ -207,6 +221,7 @@ impl Site {
             return json!({
                 "number": number, "html_url": format!("https://github.com/acme/shop/pull/{number}"),
                 "state": if *is_closed || merged.is_some() { "closed" } else { "open" }, "head": { "sha": head },
+                "user": { "login": AUTHOR, "type": "User" },
                 "merged_at": merged.as_ref().map(|_| "2027-01-01T00:00:00Z"),
                 // Until it is merged, GitHub names a trial merge here.
                 "merge_commit_sha": merged.clone().unwrap_or("f".repeat(40)),
@@ -264,13 +279,24 @@ impl Site {
                 (200, pull)
             }
             ("POST", ["pulls", number, "requested_reviewers"]) => {
-                self.reviewers.extend(sent["reviewers"].as_array().unwrap().clone());
+                let asked = sent["reviewers"].as_array().unwrap();
+                if asked.contains(&json!(AUTHOR)) {
+                    return refuse(422, "Review cannot be requested from pull request author.");
+                }
+                self.reviewers.extend(asked.clone());
                 (201, self.describe(number.parse().unwrap()))
             }
             ("PUT", ["pulls", number, "merge"]) => match self.merge(number, sent) {
                 Some(commit) => (200, json!({ "sha": commit, "merged": true })),
                 None => refuse(409, "Head branch was modified"),
             },
+            ("GET", [.., "check-runs"]) if self.is_token_fine_grained => refuse(403, "Resource not accessible"),
+            ("GET", ["actions", "runs"]) => {
+                let run = self.pipelines.get(&query["head_sha"]).map(|passed| {
+                    json!({ "id": 3, "name": "ci", "conclusion": if *passed { "success" } else { "failure" } })
+                });
+                (200, json!({ "workflow_runs": Vec::from_iter(run) }))
+            }
             ("GET", ["commits", commit, "check-runs"]) => {
                 let run = self.pipelines.get(*commit).map(|passed| {
                     let conclusion = if *passed { "success" } else { "failure" };
