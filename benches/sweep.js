@@ -20,7 +20,7 @@ const VERBS = `status, card ls --stage review, card ls --needs-me, card search i
   settings set tasks.max 9, memory ls, memory write facts Known, plugin ls, runner ls, agent search, agent tasks, usage, usage --by model,
   usage --report cards, workflow next 1, workflow explain 2, workflow reconcile 1, workflow guard, prompt show 1, suggest, docs audit,
   skills ls, skills status, triggers, recover, context show 1, adapter list, recipe list, hooks status, help, mcp manifest`;
-const VIEWS = `/, /?q=invoice, /queue, /agents, /usage, /card/1, /card/2/review, /card/2/changes, /card/2/code, /card/3/delivery,
+const VIEWS = `/, /?q=invoice, /?type=bug, /?mine=true, /queue, /agents, /usage, /card/1, /card/2/review, /card/2/changes, /card/2/code, /card/3/delivery,
   /card/2/history, /settings, /settings/projects, /settings/worktrees, /settings/skills, /part/palette?q=invoice`;
 const TOOLS = {
   board_show: {},

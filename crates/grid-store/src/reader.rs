@@ -31,9 +31,15 @@ pub struct Filter {
 impl Filter {
     /// Only the terms that apply, so that each can use its index. It reads the stage as ?1 and the project as ?2.
     pub(crate) fn clause(&self) -> String {
+        // The Queue is short, so its index is the best one.
+        let no_index = if self.needs_owner { "+" } else { "" };
         let terms = [
-            if self.stage.is_some() { "stage = ?1" } else { "?1 IS NULL" },
-            if self.projects.is_empty() { "?2 = '[]'" } else { "project IN (SELECT value FROM json_each(?2))" },
+            if self.stage.is_some() { &format!("{no_index}stage = ?1") } else { "?1 IS NULL" },
+            if self.projects.is_empty() {
+                "?2 = '[]'"
+            } else {
+                &format!("{no_index}project IN (SELECT value FROM json_each(?2))")
+            },
             if self.started {
                 "stage IN ('prepare', 'doing', 'review', 'deliver', 'verify') AND state ->> '$.checkouts[0].ready'"
             } else {

@@ -1,6 +1,8 @@
 //! Finding cards by their words. Indexing is dear one card at a time, so new words wait in `unindexed`, where a search
 //! also looks.
 
+use std::cmp::Reverse;
+
 use grid_core::{Card, Refusal, Slug, Stage, search::Query};
 use rusqlite::params;
 
@@ -26,27 +28,37 @@ impl Reader {
         self.rows(&sql, params, |row| json(row, 1))
     }
 
-    /// The most recently written matches, and how many there are in all.
-    pub fn latest(&self, query: Option<&Query>, filter: &Filter, limit: u32) -> Result<(Vec<Card>, u32), Refusal> {
-        let found = match query {
-            Some(_) => &format!(
-                "+number IN (SELECT rowid FROM search WHERE {IN_INDEX} UNION ALL SELECT card FROM unindexed WHERE {NOT_YET_IN_INDEX})"
-            ),
-            None => "?3 = ?4",
-        };
-        let (clause, stage) = (format!("{} AND {found}", filter.clause()), filter.stage.map(Stage::as_str));
-        let projects = to_json(&filter.projects)?;
-        let [phrases, terms] = query.map(|query| self.patterns(query)).transpose()?.unwrap_or_default();
-        let latest = format!("{clause} ORDER BY version DESC LIMIT ?5");
-        let cards = self.cards_where(&latest, params![stage, projects, phrases, terms, limit])?;
+    /// The most recently written cards, and how many there are in all.
+    pub fn latest(&self, filter: &Filter, limit: u32) -> Result<(Vec<Card>, u32), Refusal> {
+        let (clause, stage, projects) = (filter.clause(), filter.stage.map(Stage::as_str), to_json(&filter.projects)?);
+        let latest = format!("{clause} ORDER BY version DESC LIMIT ?3");
+        let cards = self.cards_where(&latest, params![stage, projects, limit])?;
         let total = match cards.len() as u32 {
             all if all < limit => all,
             _ => {
                 let sql = format!("SELECT count(*) FROM cards WHERE {clause}");
-                self.value(&sql, params![stage, projects, phrases, terms])?.unwrap_or(0)
+                self.value(&sql, params![stage, projects])?.unwrap_or(0)
             }
         };
         Ok((cards, total))
+    }
+
+    /// The stage and number of every match, the most recently written first.
+    pub fn all_matches(&self, query: &Query, filter: &Filter) -> Result<Vec<(Stage, u32)>, Refusal> {
+        let (clause, [phrases, terms]) = (filter.clause(), self.patterns(query)?);
+        let sql = format!(
+            "SELECT version, stage, number FROM search CROSS JOIN cards ON number = search.rowid WHERE {IN_INDEX} AND {clause}
+             UNION ALL SELECT version, stage, number FROM unindexed CROSS JOIN cards ON number = card
+             WHERE {NOT_YET_IN_INDEX} AND {clause}"
+        );
+        let params = params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?, phrases, terms];
+        let mut found = self.rows(&sql, params, |row| {
+            let stage = Stage::ALL.iter().find(|stage| row.get_ref_unwrap(1) == stage.as_str().into());
+            Ok((row.get::<_, i64>(0)?, stage, row.get(2)?))
+        })?;
+        // SQLite's sorter takes several times as long.
+        found.sort_unstable_by_key(|(version, ..)| Reverse(*version));
+        Ok(found.into_iter().filter_map(|(_, stage, number)| Some((*stage?, number))).collect())
     }
 
     fn patterns(&self, query: &Query) -> Result<[String; 2], Refusal> {

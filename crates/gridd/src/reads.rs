@@ -136,9 +136,23 @@ impl Read for ShowBoard {
     fn answer(&self, board: &Board) -> Result<Columns, Refusal> {
         let query = self.text.as_deref().map(Query::new).transpose()?;
         let (kind, rung, needs_owner) = (self.kind, self.difficulty, self.needs_me);
+        let filter = |stage| {
+            Ok::<_, Refusal>(Filter { kind, rung, needs_owner, ..board.filter(stage, self.project.as_deref())? })
+        };
+        let matches = query.map(|query| board.reader.all_matches(&query, &filter(self.stage)?)).transpose()?;
+        let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
         let column = |stage: &Stage| {
-            let filter = Filter { kind, rung, needs_owner, ..board.filter(Some(*stage), self.project.as_deref())? };
-            let (cards, total) = board.reader.latest(query.as_ref(), &filter, self.limit.unwrap_or(DEFAULT_LIMIT))?;
+            let (cards, total) = match &matches {
+                None => board.reader.latest(&filter(Some(*stage))?, limit)?,
+                Some(matches) => {
+                    let own = matches.iter().filter(|(at, _)| at == stage);
+                    let cards = own
+                        .clone()
+                        .take(limit as usize)
+                        .filter_map(|(_, card)| board.reader.numbered(*card).transpose());
+                    (cards.collect::<Result<_, _>>()?, own.count() as u32)
+                }
+            };
             Ok(Column {
                 stage: *stage,
                 total,

@@ -73,8 +73,14 @@ impl Recover {
         let card =
             crate::which::active(cx).and_then(|card| cx.call(&ShowCard { card }).ok()).map(|page| page.summary.card);
         let building = || {
-            let board = ShowBoard { project: Some(cx.project_here()?), limit: Some(10), ..ShowBoard::default() };
-            Some(cx.call(&board).ok()?.columns.into_iter().find(|column| column.stage == Stage::Doing)?.cards)
+            let (project, stage) = (Some(cx.project_here()?), Some(Stage::Doing));
+            Some(
+                cx.call(&ShowBoard { project, stage, limit: Some(10), ..ShowBoard::default() })
+                    .ok()?
+                    .columns
+                    .pop()?
+                    .cards,
+            )
         };
         let cards = card.clone().map(|card| vec![card]).or_else(building).unwrap_or_default();
         let recovery = state.recovery(state.triggers()?)?;

@@ -121,3 +121,7 @@ END;
 CREATE TRIGGER count_removed AFTER DELETE ON cards BEGIN
     UPDATE counts SET cards = cards - 1 WHERE project = old.project AND stage = old.stage;
 END;
+
+-- The board filters a column by these without reading its cards.
+DROP INDEX cards_by_recency;
+CREATE INDEX cards_by_recency ON cards (stage, version, state ->> 'kind', state ->> 'rung');

@@ -10,7 +10,7 @@ use crate::daemon::Daemon;
 
 impl Daemon {
     /// Every worktree in a folder of Grid's that is named after a card.
-    async fn worktrees(&self) -> Result<Vec<(WorktreeView, Repo)>, Refusal> {
+    async fn worktrees(&self, only_orphans: bool) -> Result<Vec<(WorktreeView, Repo)>, Refusal> {
         let (workspace, usual, mut found, mut seen) =
             (self.store.projects.get(), self.home.worktrees(), Vec::new(), HashSet::new());
         let repos: Vec<_> = workspace
@@ -31,7 +31,8 @@ impl Daemon {
                     |checkout: &Checkout| checkout.path == path || grid_git::reviewers_copy(checkout) == path;
                 let orphaned = !card.as_ref().is_some_and(|card| card.checkouts.iter().any(is_its_own));
                 let is_grids = [&usual, settings.worktrees_in(&usual)].contains(&path.parent().unwrap_or(&path));
-                if (is_grids || !orphaned) && path.is_dir() && seen.insert(path.clone()) {
+                let is_wanted = if orphaned { is_grids } else { !only_orphans };
+                if is_wanted && path.is_dir() && seen.insert(path.clone()) {
                     let (bytes, stage) =
                         (tokio::task::block_in_place(|| grid_git::size_of(&path)), card.map(|card| card.stage));
                     found.push((
@@ -57,7 +58,7 @@ impl Daemon {
 
 impl Handle for ListWorktrees {
     async fn handle(self, daemon: &Arc<Daemon>, _: &Actor) -> Result<WorktreeList, Refusal> {
-        Ok(WorktreeList { worktrees: daemon.worktrees().await?.into_iter().map(|(view, _)| view).collect() })
+        Ok(WorktreeList { worktrees: daemon.worktrees(false).await?.into_iter().map(|(view, _)| view).collect() })
     }
 }
 
@@ -65,7 +66,7 @@ impl Handle for CollectWorktrees {
     async fn handle(self, daemon: &Arc<Daemon>, actor: &Actor) -> Result<WorktreeList, Refusal> {
         actor.must_manage("remove worktrees")?;
         let mut worktrees = Vec::new();
-        for (view, repo) in daemon.worktrees().await?.into_iter().filter(|(view, _)| view.orphaned) {
+        for (view, repo) in daemon.worktrees(true).await? {
             let checkout = Checkout {
                 path: view.path.clone(),
                 ready: true,
