@@ -49,8 +49,9 @@ def run(bench: Bench) -> None:
 def run_wait(bench: Bench) -> None:
     table = Table("Waking from `wait`", "Until `wait` has exited, from", "Time")
     with bench.grid() as grid, grid.connect() as client:
-        # The check blocks on a pipe, so the moment that it ends is ours to choose.
-        pipe = grid.box.home / "pipe"
+        # The check blocks on a pipe, so the moment that it ends is ours to choose. The sandbox shows this folder.
+        pipe = grid.box.home / ".cache" / "pipe"
+        pipe.parent.mkdir(exist_ok=True)
         os.mkfifo(pipe)
         checked = planned(grid, [{"id": "c", "kind": "check", "title": "Check", "command": f"read line <'{pipe}'"}])
         parent = grid.new("Parent", "--stage", "doing")

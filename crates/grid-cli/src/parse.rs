@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, process::ExitCode, rc::Rc};
 
-use clap::{CommandFactory, FromArgMatches, Parser, error::ErrorKind};
+use clap::{FromArgMatches, Parser, error::ErrorKind};
 use grid_core::{Refusal, text::one_line};
 use gridd::Places;
 
@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub fn run(args: &[OsString]) -> ExitCode {
-    let mut table = Cli::command();
+    let mut table = Cli::narrowed_to(args.get(1));
     let parsed = table.try_get_matches_from_mut(args).and_then(|mut found| Cli::from_arg_matches_mut(&mut found));
     let words = verb_words(&table, args);
     let flags = args.split(|arg| arg == "--").next().unwrap_or_default();

@@ -1,5 +1,7 @@
 //! The table of verbs. Their doc comments are the help.
 
+use std::ffi::OsString;
+
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
@@ -30,6 +32,14 @@ pub struct Cli {
 impl Cli {
     pub fn wants_json(&self) -> bool {
         self.json || self.format.as_deref() == Some("json")
+    }
+
+    /// Without the other verbs, if this is one. clap would copy the global flags to each of them.
+    pub fn narrowed_to(word: Option<&OsString>) -> clap::Command {
+        let table = Self::command();
+        let Some(verb) = word.and_then(|word| table.find_subcommand(word)) else { return table };
+        let root = clap::Command::new("grid").disable_help_flag(true).disable_help_subcommand(true);
+        root.args(table.get_arguments()).subcommand(verb)
     }
 
     /// With every verb's arguments, where a run builds only those of its own verb.
