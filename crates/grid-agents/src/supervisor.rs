@@ -210,7 +210,8 @@ fn end_descendants(child: Pid, status: &mut Option<u8>) {
                 asked.push(pid);
             }
         }
-        std::thread::sleep(Duration::from_millis(10));
+        // A sandbox's first process always outlives its command, by a moment.
+        std::thread::sleep(start.elapsed().clamp(Duration::from_micros(500), Duration::from_millis(10)));
     }
 }
 
