@@ -144,6 +144,7 @@ mod claude {
         let (model, grid) = Model::beside(Grid::stopped().sandboxed(), "ANTHROPIC_API_KEY");
         let (_servers, grid) = (Servers::with_ssh(&grid), grid.with_shop("main"));
         grid.repo.commit("note.md", NOTE);
+        crate::sandbox::lend_tools(&grid, "");
         assert_has(grid.ok("runner add box --ssh box"), "agents: claude");
         grid.ok("settings set runner.agents box");
         grid.ok("settings set permissions trusted");

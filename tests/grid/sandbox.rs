@@ -21,7 +21,7 @@ fn tools() -> String {
     tool("GRID_TEST_CLAUDE").rsplitn(3, '/').last().unwrap().to_owned()
 }
 
-fn lend_tools(grid: &Grid, more: &str) {
+pub fn lend_tools(grid: &Grid, more: &str) {
     grid.repo.commit("grid.toml", &format!("{more}\nsandbox.read = ['{}']\n", tools()));
 }
 
@@ -247,10 +247,14 @@ fn what_the_path_leads_to_runs_and_shows_nothing_beside_it() {
     fs::create_dir(user.join(".shells")).unwrap();
     (0..3100).for_each(|shell| symlink("../code/tool", user.join(format!(".shells/{shell}"))).unwrap());
     let usual = Run::of(grid.program("printenv").arg("PATH")).ok();
-    grid.set_env("PATH", format!("{0}/.shells/7/bin:{0}/.local/bin:{usual}", user.display()));
+    // Another leaves its links in a temporary folder.
+    let (node, link) = (user.join(".local/share/fnm/26"), grid.root.join("fnm-shell"));
+    write_script(node.join("bin/managed"), "");
+    symlink(node, &link).unwrap();
+    grid.set_env("PATH", format!("{0}/.shells/7/bin:{0}/.local/bin:{1}/bin:{usual}", user.display(), link.display()));
     let grid = grid.with_shop("main");
     grid.begin("Work");
-    grid.save_plan(1, json!([check("runs", &[], "tool && script && ! grep -rs secret ~ | grep .")]));
+    grid.save_plan(1, json!([check("runs", &[], "tool && script && managed && ! grep -rs secret ~ | grep .")]));
     grid.wait_node(1, "runs", "passed");
 }
 

@@ -117,7 +117,7 @@ impl State {
                 "try the change, then move it on",
                 &["card", "move", slug, self.route().next(Stage::Verify).as_str()],
             ),
-            Stage::Deliver => go("nothing is left to deliver", self.route().next(Stage::Deliver)),
+            Stage::Deliver => next(Action::Wait, "it is delivered, and about to move on", &[]),
             Stage::Review | Stage::Close => next(Action::Wait, said, &[]),
         }
     }

@@ -9,14 +9,18 @@ use std::{
 
 use grid_core::Runtime;
 
-use super::{credentials, mounts::Mounts, paths};
+use super::{
+    credentials,
+    mounts::{Mounts, links_to},
+    paths,
+};
 use crate::Environment;
 
 /// Claude Code shortens the name of a project's folder past this, in a way of its own.
 const LONGEST_PROJECT_NAME: usize = 200;
 
 pub struct Home<'a> {
-    root: PathBuf,
+    pub root: PathBuf,
     env: &'a Environment,
 }
 
@@ -25,16 +29,6 @@ fn made(folder: &Path, name: &str) -> PathBuf {
     let path: PathBuf = folder.join(name).components().collect();
     let _ = name.ends_with('/').then(|| fs::create_dir(&path));
     path
-}
-
-/// Each link that is followed on the way to a path.
-fn links_to(path: &Path) -> Vec<PathBuf> {
-    let link = |above: &Path| {
-        let folder = above.parent()?.canonicalize().ok().filter(|_| above.exists())?;
-        let further = links_to(&folder.join(above.read_link().ok()?));
-        Some([vec![folder.join(above.file_name()?)], further].concat())
-    };
-    path.ancestors().filter_map(link).flatten().collect()
 }
 
 fn links_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -6,6 +6,7 @@ mod mounts;
 mod paths;
 
 use std::{
+    collections::BTreeSet,
     ffi::{OsStr, OsString},
     path::{Path, PathBuf},
     process::Command,
@@ -15,7 +16,10 @@ use std::{
 use grid_core::{Refusal, Runtime, place::Confinement};
 use serde::{Deserialize, Serialize};
 
-use self::{home::Home, mounts::Mounts};
+use self::{
+    home::Home,
+    mounts::{Mounts, links_to},
+};
 use crate::Environment;
 
 const PROGRAM: &str = "bwrap";
@@ -66,21 +70,26 @@ impl Sandbox {
         let (home, mut mounts) = (Home::of(env), Mounts::default());
         let path = env.0.get(OsStr::new("PATH")).cloned().unwrap_or_default();
         PRIVATE.iter().for_each(|folder| mounts.hide(folder.as_ref()));
-        let tools = std::env::split_paths(&path)
-            .filter(|folder| PRIVATE.iter().any(|own| folder.starts_with(own) && folder != Path::new(own)));
-        tools
-            .chain(NEEDED.map(PathBuf::from))
-            .chain(std::env::current_exe())
-            .for_each(|path| mounts.share("--ro-bind", &path));
+        let is_private = |path: &PathBuf| PRIVATE.iter().any(|own| path.starts_with(own) && path != Path::new(own));
+        let tools = std::env::split_paths(&path).filter(is_private);
+        let tools = Vec::from_iter(tools.chain(NEEDED.map(PathBuf::from)).chain(std::env::current_exe()));
+        tools.iter().for_each(|path| mounts.share("--ro-bind", path));
         let expanded = |path: &PathBuf| home.as_ref().map_or(path.clone(), |home| home.expanded(path));
         let asked =
             Vec::from_iter(self.write.iter().chain(&self.read).chain(&self.hidden).map(expanded).chain([cwd.into()]));
+        // fnm and NixOS put a link under /run on the PATH.
+        let shown = tools.iter().chain(&asked).chain(home.as_ref().map(|home| &home.root));
+        let shown = Vec::from_iter(shown.filter_map(|path| path.canonicalize().ok()));
+        let is_lost = |link: &PathBuf| is_private(link) && !shown.iter().any(|above| link.starts_with(above));
+        for link in BTreeSet::from_iter(tools.iter().flat_map(|path| links_to(path)).filter(is_lost)) {
+            link.read_link().iter().for_each(|target| mounts.add("--symlink", Some(target), &link));
+        }
         home.iter().for_each(|home| home.furnish(self.agent, cwd, &asked, &mut mounts));
         self.write.iter().for_each(|path| mounts.share("--bind", &expanded(path)));
         self.read.iter().for_each(|path| mounts.share("--ro-bind", &expanded(path)));
         self.overlays.iter().for_each(|(file, at)| mounts.add("--ro-bind", Some(file), at));
         let hidden = self.hidden.iter().filter_map(|folder| folder.canonicalize().ok());
-        let hidden = Vec::from_iter(hidden.collect::<std::collections::BTreeSet<_>>());
+        let hidden = Vec::from_iter(hidden.collect::<BTreeSet<_>>());
         hidden.iter().for_each(|folder| mounts.hide(folder));
 
         let sealed = hidden.into_iter().flat_map(|folder| ["--remount-ro".into(), folder.into()]);

@@ -6,6 +6,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// Each link that is followed on the way to a path.
+pub fn links_to(path: &Path) -> Vec<PathBuf> {
+    let link = |above: &Path| {
+        let folder = above.parent()?.canonicalize().ok().filter(|_| above.exists())?;
+        let further = links_to(&folder.join(above.read_link().ok()?));
+        Some([vec![folder.join(above.file_name()?)], further].concat())
+    };
+    path.ancestors().filter_map(link).flatten().collect()
+}
+
 /// Each is a place, and the arguments that come before it.
 #[derive(Default)]
 pub struct Mounts(Vec<(PathBuf, Vec<OsString>)>);
