@@ -70,7 +70,11 @@ impl Draft<'_> {
     fn set_row(&mut self, row: Row) {
         self.emit(Event::RowSet { row });
         let card = self.card();
-        if card.stage != Stage::Verify || card.hold.as_ref().is_some_and(|hold| hold.step().is_some()) {
+        // A hold would forget a landing that is already under way.
+        if card.stage != Stage::Verify
+            || card.flight.is_some()
+            || card.hold.as_ref().is_some_and(|hold| hold.step().is_some())
+        {
             return;
         }
         match card.session.as_ref().map(Session::is_live) {

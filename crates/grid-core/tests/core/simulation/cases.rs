@@ -1,6 +1,10 @@
 //! Stories that once broke a promise, told on purpose so that they do not depend on a seed.
 
-use grid_core::{settings::ModeOrAsk, *};
+use grid_core::{
+    settings::ModeOrAsk,
+    verification::{Row, RowKind, RowStatus},
+    *,
+};
 
 use super::{dice::Dice, effects::failed, repository::Repository, world::World};
 
@@ -84,4 +88,16 @@ fn an_edited_stage_never_waits_for_a_landing_that_is_in_line_behind_it() {
     ask(&mut world, Command::Land);
     world.come_to_rest();
     assert_eq!(world.card(0).landed.len(), 1);
+}
+
+#[test]
+fn a_row_that_turns_red_late_leaves_the_flight_alone() {
+    let mut world = approved(CardType::Bug, 1);
+    run_until(&mut world, |_| false);
+    ask(&mut world, Command::Move { to: Stage::Close, overrides: Vec::new() });
+    let row = Row::new("page", RowKind::ByHand, RowStatus::Fail, "seen");
+    ask(&mut world, Command::ReportRow { row: row.clone(), has_browser: false });
+    let card = world.card(0);
+    assert!(card.rows.contains(&row) && card.hold.is_none());
+    assert_eq!(card.flight, Some(Flight::Closing));
 }
