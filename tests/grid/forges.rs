@@ -300,7 +300,9 @@ fn a_red_pipeline_goes_to_an_agent_whose_change_is_reviewed_and_joins_the_same_r
         grid.ok("review approve 1");
         grid.wait(1, |card| card["awaiting"]["head"].as_str().is_some_and(|head| head != red));
         forge.site().squash(1);
-        grid.wait_in(1, "verify");
+        // The verifier ends at once, so Verify may be over before it is seen.
+        grid.wait_in(1, "close");
+        assert_has(grid.history(1), "moved from deliver to verify");
         assert_eq!(bare.git("show main:b.txt"), "two\nmended");
         assert_eq!((forge.site().openings, read(grid.root.join("runs"))), (1, "run\n".into()));
     }
