@@ -17,15 +17,15 @@ impl Runner {
             let agents = Vec::from_iter(
                 agent.project.iter().flat_map(|project| project.agent_folders()).chain([agent.folder.clone()]),
             );
+            let workspaces = Vec::from_iter(agents.iter().map(|folder| Workspace::of(folder)));
             // One that was made during the turn would not be hidden.
-            let workspaces = agents
-                .iter()
-                .map(|folder| Workspace::of(folder))
-                .inspect(|own| drop((!own.0.exists()).then(|| own.create())));
+            for missing in workspaces.iter().filter(|own| !own.0.exists()) {
+                let _ = missing.create();
+            }
             let files = agents.iter().chain(&folders).flat_map(|folder| folder.read_dir()).flatten().flatten();
             let variables =
                 files.filter(|file| file.file_name().as_encoded_bytes().starts_with(b".env")).map(|file| file.path());
-            let private = workspaces.map(|own| own.0).chain(variables.filter(|path| path.is_file()));
+            let private = workspaces.into_iter().map(|own| own.0).chain(variables.filter(|path| path.is_file()));
             let Paths { read, write } = agent.file.sandbox.clone().unwrap_or_default();
             let placed = |path: PathBuf| if path.starts_with("~") { path } else { agent.folder.join(path) };
             let own = [agent.workspace.key(), agent.workspace.memory()];

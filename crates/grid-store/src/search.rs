@@ -6,24 +6,31 @@ use std::cmp::Reverse;
 use grid_core::{Card, Refusal, Slug, Stage, search::Query};
 use rusqlite::params;
 
-use crate::{Filter, Reader, reader::json, txn::to_json};
+use crate::{
+    Filter, Reader,
+    reader::{json, text},
+    txn::to_json,
+};
 
 const CARDS_INDEXED_AT_ONCE: u32 = 512;
 const MOST_COMPLETIONS: usize = 12;
 
-/// These read what [`Reader::patterns`] gives as ?3 and ?4.
-const IN_INDEX: &str = "search MATCH ?3 AND search.rowid NOT IN (SELECT card FROM unindexed)";
-const NOT_YET_IN_INDEX: &str = "NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE NOT instr(words, ' ' || value))";
+/// Selects each match's number and these columns. It reads the filter as ?1 and ?2, and [`Reader::patterns`] as ?3 and ?4.
+fn select_matches(columns: &str, filter: &Filter) -> String {
+    let clause = filter.clause();
+    format!(
+        "SELECT search.rowid, {columns} FROM search CROSS JOIN cards ON number = search.rowid
+         WHERE search MATCH ?3 AND search.rowid NOT IN (SELECT card FROM unindexed) AND {clause}
+         UNION ALL SELECT card, {columns} FROM unindexed CROSS JOIN cards ON number = card
+         WHERE NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE NOT instr(words, ' ' || value)) AND {clause}"
+    )
+}
 
 impl Reader {
     /// The newest matches first.
     pub fn search(&self, query: &Query, filter: &Filter, limit: u32) -> Result<Vec<Card>, Refusal> {
-        let (clause, [phrases, terms]) = (filter.clause(), self.patterns(query)?);
-        let sql = format!(
-            "SELECT search.rowid, state FROM search CROSS JOIN cards ON number = search.rowid WHERE {IN_INDEX} AND {clause}
-             UNION ALL SELECT card, state FROM unindexed CROSS JOIN cards ON number = card WHERE {NOT_YET_IN_INDEX} AND {clause}
-             ORDER BY 1 DESC LIMIT ?5"
-        );
+        let (sql, [phrases, terms]) =
+            (select_matches("state", filter) + " ORDER BY 1 DESC LIMIT ?5", self.patterns(query)?);
         let params = params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?, phrases, terms, limit];
         self.rows(&sql, params, |row| json(row, 1))
     }
@@ -45,20 +52,13 @@ impl Reader {
 
     /// The stage and number of every match, the most recently written first.
     pub fn all_matches(&self, query: &Query, filter: &Filter) -> Result<Vec<(Stage, u32)>, Refusal> {
-        let (clause, [phrases, terms]) = (filter.clause(), self.patterns(query)?);
-        let sql = format!(
-            "SELECT version, stage, number FROM search CROSS JOIN cards ON number = search.rowid WHERE {IN_INDEX} AND {clause}
-             UNION ALL SELECT version, stage, number FROM unindexed CROSS JOIN cards ON number = card
-             WHERE {NOT_YET_IN_INDEX} AND {clause}"
-        );
+        let (sql, [phrases, terms]) = (select_matches("stage, version", filter), self.patterns(query)?);
         let params = params![filter.stage.map(Stage::as_str), to_json(&filter.projects)?, phrases, terms];
-        let mut found = self.rows(&sql, params, |row| {
-            let stage = Stage::ALL.iter().find(|stage| row.get_ref_unwrap(1) == stage.as_str().into());
-            Ok((row.get::<_, i64>(0)?, stage, row.get(2)?))
-        })?;
+        let mut found =
+            self.rows(&sql, params, |row| Ok((row.get::<_, i64>(2)?, text(row, 1)?.parse()?, row.get(0)?)))?;
         // SQLite's sorter takes several times as long.
         found.sort_unstable_by_key(|(version, ..)| Reverse(*version));
-        Ok(found.into_iter().filter_map(|(_, stage, number)| Some((*stage?, number))).collect())
+        Ok(found.into_iter().map(|(_, stage, number)| (stage, number)).collect())
     }
 
     fn patterns(&self, query: &Query) -> Result<[String; 2], Refusal> {
